@@ -44,6 +44,8 @@ type Options struct {
 	OnFailure func(error)
 	// BeforeCommit is called before operations up to seqNo can reach the engine's files, so that the log gets there first.
 	BeforeCommit func(seqNo int64) error
+	// Installed says that an Installer has just committed, and so verified, the files.
+	Installed bool
 	// Quiet is how long after the last write the shard is compacted. Zero means a second.
 	Quiet time.Duration
 }
@@ -99,7 +101,7 @@ func Open(opts Options) (*Engine, error) {
 	if opts.Quiet == 0 {
 		opts.Quiet = time.Second
 	}
-	checkpoint, err := prepare(opts.Disk, opts.Dir)
+	checkpoint, err := prepare(opts)
 	if err != nil {
 		return nil, err
 	}

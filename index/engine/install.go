@@ -117,21 +117,15 @@ func (in *Installer) Write(name string, off int64, data []byte) error {
 	if err != nil {
 		return err
 	}
-	_, err = f.WriteAt(data, off)
+	_, err = vfs.WriterFrom(f, off).Write(data)
 	return errors.Join(err, f.Close())
 }
-
-// Sync makes a file that has been written durable, which leaves Commit less to wait for.
-func (in *Installer) Sync(f File) error { return in.disk.SyncFile(in.path(f)) }
 
 // Commit verifies the files and makes them the engine in dir, where none may be open. If it fails, nothing that was
 // received is kept. A power cut meanwhile leaves the old engine, the new one, or none.
 func (in *Installer) Commit() (err error) {
 	defer func() { err = errors.Join(err, AbandonInstall(in.disk, in.dir)) }()
 	for _, f := range in.files {
-		if err := in.Sync(f); err != nil {
-			return err
-		}
 		if f.staged() != f.Name {
 			if err := in.disk.Rename(in.path(f), filepath.Join(in.staging, f.Name)); err != nil {
 				return err
@@ -140,6 +134,11 @@ func (in *Installer) Commit() (err error) {
 	}
 	if _, err := verify(in.disk, in.staging); err != nil {
 		return err
+	}
+	for _, f := range in.files { // the device has been at work on them meanwhile
+		if err := in.disk.SyncFile(filepath.Join(in.staging, f.Name)); err != nil {
+			return err
+		}
 	}
 	if err := in.disk.SyncDir(in.staging); err != nil {
 		return err

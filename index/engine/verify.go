@@ -19,8 +19,12 @@ import (
 // segmentSuffix ends the name that scorch gives to a segment's file, whatever its format.
 const segmentSuffix = ".zap"
 
-// prepare makes dir safe for scorch to open: it verifies the engine there, or starts a new one.
-func prepare(disk vfs.Disk, dir string) (checkpoint int64, err error) {
+// prepare makes a folder safe for scorch to open: it verifies the engine there, or starts a new one.
+func prepare(opts Options) (checkpoint int64, err error) {
+	disk, dir := opts.Disk, opts.Dir
+	if opts.Installed {
+		return readCheckpoint(disk, dir)
+	}
 	entries, err := disk.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return 0, err

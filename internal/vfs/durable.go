@@ -28,7 +28,7 @@ func (d Disk) Write(path string, fill func(io.Writer) error) error {
 	if err != nil {
 		return err
 	}
-	if err = fill(f); err == nil {
+	if err = fill(WriterFrom(f, 0)); err == nil {
 		err = f.Sync()
 	}
 	if err = errors.Join(err, f.Close()); err == nil {

@@ -80,8 +80,8 @@ func markFailed(disk vfs.Disk, dir string, cause error) error {
 }
 
 // openCopy opens the data for an assignment. An in-sync copy must be there and sound. Any other takes what it finds
-// as a head start, or else starts empty.
-func openCopy(m *Manager, id state.ShardID, x *state.Index, placed state.Copy) (*shardCopy, error) {
+// as a head start, or else starts empty. Files that were restored a moment ago are not verified again.
+func openCopy(m *Manager, id state.ShardID, x *state.Index, placed state.Copy, restored bool) (*shardCopy, error) {
 	dir, shard := m.shardDir(id), x.Shards[id.Number]
 	found, err := readLabel(m.disk, dir)
 	want := label{Format: folderFormat, Copy: placed.ID, Term: shard.Term}
@@ -90,7 +90,7 @@ func openCopy(m *Manager, id state.ShardID, x *state.Index, placed state.Copy) (
 	}
 	open := func() (*shardCopy, error) {
 		c := newCopy(m, id, placed, want.Term)
-		err := guard(c.load)
+		err := guard(func() error { return c.load(restored) })
 		if err == nil && found != want {
 			err = writeLabel(m.disk, dir, want)
 		}
@@ -138,9 +138,9 @@ func openCopy(m *Manager, id state.ShardID, x *state.Index, placed state.Copy) (
 }
 
 // load opens the engine, the history and the log, and checks that together they leave no gap.
-func (c *shardCopy) load() (err error) {
+func (c *shardCopy) load(installed bool) (err error) {
 	c.engine, err = engine.Open(engine.Options{
-		Dir: filepath.Join(c.dir, segmentsDir), Disk: c.m.disk, Budget: c.m.budget, OnFailure: c.fail,
+		Dir: filepath.Join(c.dir, segmentsDir), Disk: c.m.disk, Budget: c.m.budget, OnFailure: c.fail, Installed: installed,
 		BeforeCommit: func(seqNo int64) error { return c.log.Sync(seqNo) },
 	})
 	if err != nil {

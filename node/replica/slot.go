@@ -66,7 +66,7 @@ func (s *slot) reconcile() (gone bool) {
 			return false
 		}
 		s.m.opening <- struct{}{}
-		c, err := openCopy(s.m, s.id, x, *placed)
+		c, err := openCopy(s.m, s.id, x, *placed, shard.Restore != nil)
 		<-s.m.opening
 		if err != nil {
 			s.report(*placed, err)

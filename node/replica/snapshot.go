@@ -143,9 +143,8 @@ func fetchFile(ctx context.Context, image *Image, gap engine.Gap, in *engine.Ins
 		}
 		t.copied(gap.Name, len(chunk))
 	}
-	if !gap.IsSegment() {
-		return nil
+	if gap.IsSegment() {
+		t.note(func() { t.Files.Recovered++ })
 	}
-	t.note(func() { t.Files.Recovered++ })
-	return in.Sync(gap.File)
+	return nil
 }

@@ -3,6 +3,7 @@ package snapshot
 import (
 	"context"
 	"io"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -96,10 +97,9 @@ func (s *Service) sendSegments(ctx context.Context, r *repository, pinned *repli
 		}
 		all.Go(func() error {
 			defer s.uploading.Release(1)
-			if err := pinned.Check(f); err != nil {
-				return err
-			}
-			content := &source{sending, pinned.Open(f), s.limiter(r.name, "snapshot", r.SnapshotRate), &t.bytes}
+			checked := sync.OnceValue(func() error { return pinned.Check(f) })
+			all.Go(checked)
+			content := &source{sending, pinned.Open(f), f.Size, checked, s.limiter(r.name, "snapshot", r.SnapshotRate), &t.bytes}
 			err := r.PutSegment(sending, repo.BlobName(t.snapshot, repo.SegmentKey(f.UID, f.Checksum)), io.NewSectionReader(content, 0, f.Size))
 			t.files.Add(1)
 			return err
@@ -115,6 +115,8 @@ func (s *Service) sendSegments(ctx context.Context, r *repository, pinned *repli
 type source struct {
 	ctx     context.Context
 	file    io.ReaderAt
+	size    int64
+	checked func() error // the last byte waits for it, so that a damaged segment never becomes a blob
 	limiter *rate.Limiter
 	read    *atomic.Int64
 }
@@ -122,6 +124,11 @@ type source struct {
 func (s *source) ReadAt(p []byte, offset int64) (int, error) {
 	if err := throttle(s.ctx, s.limiter, len(p)); err != nil {
 		return 0, err
+	}
+	if offset+int64(len(p)) >= s.size {
+		if err := s.checked(); err != nil {
+			return 0, err
+		}
 	}
 	n, err := s.file.ReadAt(p, offset)
 	s.read.Add(int64(n))

@@ -62,7 +62,7 @@ func (f folder) Put(ctx context.Context, name string, content *io.SectionReader)
 	if err != nil {
 		return err
 	}
-	_, err = io.CopyBuffer(struct{ io.Writer }{file}, content, make([]byte, min(content.Size()+1, 256<<10)))
+	_, err = io.CopyBuffer(vfs.WriterFrom(file, 0), content, make([]byte, min(content.Size()+1, 256<<10)))
 	if err == nil {
 		err = file.Sync()
 	}
