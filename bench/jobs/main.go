@@ -4,7 +4,6 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"flag"
 	"fmt"
 	"log"
@@ -15,13 +14,14 @@ import (
 	"time"
 
 	"github.com/sinan-search/sinan/bench/internal/client"
+	"github.com/sinan-search/sinan/bench/internal/workload"
 )
 
 var (
 	sinanURL = flag.String("sinan", "http://127.0.0.1:9200", "Sinan's URL")
 	peerURL  = flag.String("peer", "http://127.0.0.1:9400", "OpenSearch's URL")
 	corpus   = flag.String("corpus", "logs.ndjson", "the logs corpus, as bench/corpus wrote it")
-	workload = flag.String("workload", "bench/race/workloads/logs.json", "the workload whose mappings the corpus gets")
+	mapped   = flag.String("workload", "bench/race/workloads/logs.json", "the workload whose mappings the corpus gets")
 	prefix   = flag.String("prefix", "jobs", "what the names of the indices start with; they are deleted before and after")
 	docs     = flag.Int("docs", 0, "load only the first N documents")
 	shards   = flag.Int("shards", 1, "number_of_shards")
@@ -64,12 +64,8 @@ func run(names []string) error {
 	if err != nil {
 		return err
 	}
-	text, err := os.ReadFile(*workload)
+	w, err := workload.Read(*mapped)
 	if err != nil {
-		return err
-	}
-	var w struct{ Mappings json.RawMessage }
-	if err := json.Unmarshal(text, &w); err != nil {
 		return err
 	}
 	bulks := client.Bulks(lines)

@@ -34,7 +34,7 @@ func scrollJob(options string, slices int) job {
 		var readers errgroup.Group
 		for _, body := range bodies {
 			readers.Go(func() error {
-				return s.scroll(s.source, body, func(page []byte) (bool, error) { return bytes.Contains(page, []byte(`"_source":`)), nil })
+				return s.Index(s.source).Scroll(body, func(page []byte) (bool, error) { return bytes.Contains(page, []byte(`"_source":`)), nil })
 			})
 		}
 		err := readers.Wait()
@@ -42,21 +42,6 @@ func scrollJob(options string, slices int) job {
 		content, unread := s.digestOf(s.source, bodies...)
 		return took, content, cmp.Or(err, unread)
 	}
-}
-
-// scroll shows read each page of a search, until it finds no hit in one.
-func (s *side) scroll(index, body string, read func(page []byte) (hasHits bool, _ error)) error {
-	page, err := s.Call("POST", "/"+index+"/_search?scroll=5m", []byte(body))
-	for err == nil {
-		_, after, _ := bytes.Cut(page, []byte(`"_scroll_id":"`))
-		id, _, _ := bytes.Cut(after, []byte(`"`))
-		if hasHits, err := read(page); !hasHits || err != nil {
-			_, failed := s.Call("DELETE", "/_search/scroll", fmt.Appendf(nil, `{"scroll_id":%q}`, id))
-			return cmp.Or(err, failed)
-		}
-		page, err = s.Append(page[:0], "POST", "/_search/scroll", fmt.Appendf(nil, `{"scroll":"5m","scroll_id":%q}`, id))
-	}
-	return err
 }
 
 // digest sums up the ids and sources of an index, whatever the order of documents and keys and the spelling of values.
@@ -68,7 +53,7 @@ func (s *side) digestOf(index string, searches ...string) (_ string, err error) 
 	var parser fastjson.Parser
 	var documents, sum uint64
 	for _, body := range searches {
-		err = errors.Join(err, s.scroll(index, body, func(page []byte) (bool, error) {
+		err = errors.Join(err, s.Index(index).Scroll(body, func(page []byte) (bool, error) {
 			v, err := parser.ParseBytes(page)
 			hits := v.GetArray("hits", "hits")
 			for _, hit := range hits {

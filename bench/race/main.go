@@ -4,10 +4,8 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"flag"
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -16,11 +14,13 @@ import (
 	"time"
 
 	"github.com/sinan-search/sinan/bench/internal/client"
+	"github.com/sinan-search/sinan/bench/internal/duel"
+	"github.com/sinan-search/sinan/bench/internal/workload"
 )
 
 var (
 	oursURL  = flag.String("ours", "http://127.0.0.1:9200", "the server under test")
-	peerURL  = flag.String("peer", "http://127.0.0.1:9400", "the reference server")
+	peerURL  = flag.String("peer", "http://127.0.0.1:9400", "the reference server; empty times ours alone")
 	corpora  = flag.String("corpus", ".", "folder with the NAME.ndjson files that bench/corpus wrote")
 	seed     = flag.Uint64("seed", 0, "seed for drawing search values; 0 takes a new one")
 	docs     = flag.Int("docs", 0, "load only the first N documents")
@@ -33,6 +33,7 @@ var (
 	loads    = flag.Int("loads", 3, "times to load the corpus; 0 searches the indices of an earlier run")
 	index    = flag.String("index", "", "the index to use on both; race-CORPUS by default")
 	only     = flag.String("only", "", "run the searches whose name matches this expression")
+	saved    = flag.String("json", "", "also write the figures to this file")
 )
 
 func main() {
@@ -46,13 +47,13 @@ func main() {
 		os.Exit(2)
 	}
 	if err := run(flag.Arg(0)); err != nil {
-		fmt.Println("race:", err)
+		fmt.Fprintln(os.Stderr, "race:", err)
 		os.Exit(1)
 	}
 }
 
 func run(path string) error {
-	w, err := readWorkload(path)
+	w, err := workload.Read(path)
 	if err != nil {
 		return err
 	}
@@ -64,72 +65,45 @@ func run(path string) error {
 	if err != nil {
 		return err
 	}
-	ours, err := client.New(*oursURL)
+	sides, err := duel.NewSides(*oursURL, *peerURL)
 	if err != nil {
 		return err
 	}
-	peer, err := client.New(*peerURL)
-	if err != nil {
-		return err
-	}
-	name := cmp.Or(*index, "race-"+w.Corpus)
-	ours, peer = ours.Index(name), peer.Index(name)
+	sides = sides.Index(cmp.Or(*index, "race-"+w.Corpus))
 	if *seed == 0 {
 		*seed = rand.Uint64N(1e9) + 1
 	}
 	fmt.Printf("%s: %d documents, seed %d; every ratio above 1 is in our favour\n", w.Corpus, len(lines), *seed)
 
-	summary := ""
+	report := duel.Report{Documents: len(lines)}
 	if *loads > 0 {
-		if summary, err = raceLoad(ours, peer, w, w.documents(lines)); err != nil {
+		if err := raceLoad(sides, w, w.Documents(lines), &report); err != nil {
 			return err
 		}
 	}
-
-	values, err := newSampler(lines, w.Text, *seed)
+	values, err := workload.NewSampler(lines, w.Text, *seed)
 	if err != nil {
 		return err
 	}
-	searches := slices.DeleteFunc(w.Searches, func(s search) bool { return !wanted.MatchString(s.Name) })
-	heatUp(ours, peer, searches, values)
-	var ratios []float64
-	wrong := 0
-	fmt.Printf("%-26s %9s %9s %9s %9s %7s\n", "search", "ours ms", "p99", "peer ms", "p99", "ratio")
+	searches := slices.DeleteFunc(w.Searches, func(s workload.Search) bool { return !wanted.MatchString(s.Name) })
+	sides.Heat(*heat, searches, values)
+	plan := duel.Plan{Clients: *clients, Warm: *warm, Measure: *measure, Round: duel.SearchRound}
 	for _, s := range searches {
-		next := func() []byte { return values.fill(s.Body) }
-		var err error
-		if w.OurMappings == nil {
-			err = agree(ours, peer, s, next)
-		}
-		if errors.Is(err, errPeer) {
-			fmt.Printf("%-26s skipped: %v\n", s.Name, err)
-			continue
-		} else if err != nil {
-			fmt.Printf("%-26s WRONG: %v\n", s.Name, err)
-			wrong++
+		if w.OurMappings == nil && !report.Passed(s.Name, sides.Agree(s, values)) {
 			continue
 		}
-		a, b, err := raceSearch(ours, peer, next)
+		row, err := plan.Race(s.Name, sides, duel.Repeat(duel.Searching(s, values)))
 		if err != nil {
-			return fmt.Errorf("%s: %w", s.Name, err)
+			return err
 		}
-		ratios = append(ratios, b.mean()/a.mean())
-		fmt.Printf("%-26s %9.3f %9.3f %9.3f %9.3f %7.2f\n", s.Name, a.mean(), a.p99(), b.mean(), b.p99(), b.mean()/a.mean())
+		report.Add(row)
 	}
-	if len(ratios) > 0 {
-		summary += fmt.Sprintf("search=%.2f worst=%.2f ", geomean(ratios), slices.Min(ratios))
+	if report.Load.Peer > 0 {
+		fmt.Printf("load=%.2f disk=%.2f ", report.Load.More(), report.Disk.Less())
 	}
-	fmt.Printf("%swrong=%d\n", summary, wrong)
-	if wrong > 0 {
-		os.Exit(1)
+	if len(report.Rows) > 0 && len(sides) > 1 {
+		fmt.Printf("search=%.2f worst=%.2f ", report.Rows.Geomean(), report.Rows.Worst().Mean.Less())
 	}
-	return nil
-}
-
-func geomean(values []float64) float64 {
-	sum := 0.0
-	for _, v := range values {
-		sum += math.Log(v)
-	}
-	return math.Exp(sum / float64(len(values)))
+	fmt.Printf("wrong=%d\n", len(report.Wrong))
+	return report.Finish(*saved)
 }

@@ -14,6 +14,7 @@ import (
 // A Server is a base URL, which may have a path.
 type Server struct {
 	URL    string
+	root   string // URL without an index
 	client *http.Client
 }
 
@@ -27,11 +28,14 @@ func New(base string) (Server, error) {
 		return Server{}, fmt.Errorf("%s is not a loopback address", base)
 	}
 	transport := &http.Transport{MaxIdleConnsPerHost: 64, DisableCompression: true}
-	return Server{base, &http.Client{Transport: transport, Timeout: 30 * time.Minute}}, nil
+	return Server{base, base, &http.Client{Transport: transport, Timeout: 30 * time.Minute}}, nil
 }
 
 // Index returns the server with its paths below an index.
-func (s Server) Index(name string) Server { return Server{s.URL + "/" + name, s.client} }
+func (s Server) Index(name string) Server { return Server{s.URL + "/" + name, s.root, s.client} }
+
+// Root undoes Index.
+func (s Server) Root() Server { return Server{s.root, s.root, s.client} }
 
 // Send makes a request, and appends the reply to dst whatever its status.
 func (s Server) Send(dst []byte, method, path string, body []byte) (status int, _ []byte, _ error) {

@@ -2,6 +2,7 @@ package client
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -29,17 +30,24 @@ func ReadCorpus(path string, limit int) ([][]byte, error) {
 }
 
 // Bulks returns the bodies that index the documents, under ids that count from 1.
-func Bulks(documents [][]byte) (bulks [][]byte) {
-	id := 0
+func Bulks(documents [][]byte) [][]byte { return BulksAfter(0, documents) }
+
+// BulksAfter is Bulks with ids that count from id+1.
+func BulksAfter(id int, documents [][]byte) (bulks [][]byte) {
 	for chunk := range slices.Chunk(documents, bulkDocs) {
 		var bulk []byte
 		for _, document := range chunk {
 			id++
-			bulk = fmt.Appendf(bulk, "{\"index\":{\"_id\":\"%d\"}}\n%s\n", id, document)
+			bulk = AppendIndex(bulk, id, document)
 		}
 		bulks = append(bulks, bulk)
 	}
 	return bulks
+}
+
+// AppendIndex adds to a bulk the lines that index a document.
+func AppendIndex(bulk []byte, id int, document []byte) []byte {
+	return fmt.Appendf(bulk, "{\"index\":{\"_id\":\"%d\"}}\n%s\n", id, document)
 }
 
 // The calls below are for a Server that Index returned.
@@ -60,6 +68,16 @@ func (s Server) Recreate(shards, replicas int, mappings []byte) error {
 	return err
 }
 
+// Bulk sends a bulk, all of whose items must succeed, and appends the reply to dst.
+func (s Server) Bulk(dst []byte, params string, body []byte) ([]byte, error) {
+	reply, err := s.Append(dst, "POST", "/_bulk"+params, body)
+	if err == nil && !bytes.Contains(reply, []byte(`"errors":false`)) {
+		_, cause, _ := bytes.Cut(reply, []byte(`"error":`))
+		err = fmt.Errorf("an item of a bulk to %s failed: %.300s", s.URL, cause)
+	}
+	return reply, err
+}
+
 // Load sends the bulks, with params such as "?pipeline=p", and returns the time until all of them are searchable.
 func (s Server) Load(bulks [][]byte, params string) (time.Duration, error) {
 	queue := make(chan []byte, len(bulks))
@@ -74,7 +92,7 @@ func (s Server) Load(bulks [][]byte, params string) (time.Duration, error) {
 		wg.Go(func() {
 			var reply []byte
 			for bulk := range queue {
-				if reply, errs[i] = s.Append(reply[:0], "POST", "/_bulk"+params, bulk); errs[i] != nil {
+				if reply, errs[i] = s.Bulk(reply[:0], params, bulk); errs[i] != nil {
 					return
 				}
 			}
@@ -83,6 +101,16 @@ func (s Server) Load(bulks [][]byte, params string) (time.Duration, error) {
 	wg.Wait()
 	_, err := s.Call("POST", "/_refresh", nil)
 	return time.Since(start), errors.Join(append(errs, err)...)
+}
+
+// Fill loads the bulks, checks that the index then has so many documents, and waits for its merges. It returns the
+// time that Load took, and the size on disk.
+func (s Server) Fill(bulks [][]byte, documents int) (took time.Duration, size float64, err error) {
+	if took, err = s.Load(bulks, ""); err != nil {
+		return 0, 0, err
+	}
+	size, err = s.Settle()
+	return took, size, cmp.Or(err, s.Holds(documents))
 }
 
 // Holds returns an error unless the index has so many documents.
