@@ -24,7 +24,7 @@ var (
 	peerURL  = flag.String("peer", "http://127.0.0.1:9400", "the reference server; empty times ours alone, for profiling")
 	corpora  = flag.String("corpus", ".", "folder with the NAME.ndjson files that bench/corpus wrote")
 	seed     = flag.Uint64("seed", 1, "seed for drawing ids and search values")
-	docs     = flag.Int("docs", 0, "load only the first N documents")
+	docs     = flag.Int("docs", 0, "load only N documents, taken evenly from the corpus")
 	shards   = flag.Int("shards", 1, "number_of_shards")
 	replicas = flag.Int("replicas", 0, "number_of_replicas")
 	clients  = flag.String("clients", "8,1", "requests in flight at once; each operation is timed with each number")
@@ -86,7 +86,7 @@ func run(path string) error {
 		for _, fsync := range []bool{false, true} {
 			if some := rows.Where(func(r duel.Row) bool { return r.Fsync == fsync }); len(some) > 0 {
 				kind := map[bool]string{true: "fsync-"}[fsync]
-				fmt.Printf("%sops=%.2f %[1]sworst=%[3].2f ", kind, some.Geomean(), some.Worst().Mean.Less())
+				fmt.Printf("%sops=%.2f %[1]sworst=%.2[3]f ", kind, some.Geomean(), some.Worst().Mean.Less())
 			}
 		}
 		fmt.Printf("slow-p99=%d ", len(rows.SlowTails()))
@@ -127,7 +127,7 @@ func newBench(path string) (_ *bench, err error) {
 	if b.Bundle > 0 || b.OurMappings != nil {
 		return nil, fmt.Errorf("%s has bundle or ourMappings, which only race follows", path)
 	}
-	lines, err := client.ReadCorpus(filepath.Join(*corpora, b.Corpus+".ndjson"), *docs)
+	lines, err := client.ReadSpread(filepath.Join(*corpora, b.Corpus+".ndjson"), *docs)
 	if err != nil {
 		return nil, err
 	}
@@ -150,6 +150,10 @@ func (b *bench) load() error {
 	bulks := client.Bulks(b.lines)
 	return b.sides.Each(func(s client.Server) error {
 		if err := s.Recreate(*shards, *replicas, b.Mappings); err != nil {
+			return err
+		}
+		// The peer's _count takes no request_cache parameter.
+		if _, err := s.Call("PUT", "/_settings", []byte(`{"index.requests.cache.enable":false}`)); err != nil {
 			return err
 		}
 		_, _, err := s.Fill(bulks, len(b.lines))

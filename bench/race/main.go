@@ -23,7 +23,7 @@ var (
 	peerURL  = flag.String("peer", "http://127.0.0.1:9400", "the reference server; empty times ours alone")
 	corpora  = flag.String("corpus", ".", "folder with the NAME.ndjson files that bench/corpus wrote")
 	seed     = flag.Uint64("seed", 0, "seed for drawing search values; 0 takes a new one")
-	docs     = flag.Int("docs", 0, "load only the first N documents")
+	docs     = flag.Int("docs", 0, "load only N documents, taken evenly from the corpus")
 	shards   = flag.Int("shards", 1, "number_of_shards")
 	replicas = flag.Int("replicas", 0, "number_of_replicas")
 	clients  = flag.Int("clients", 1, "searches in flight at once")
@@ -61,7 +61,7 @@ func run(path string) error {
 	if err != nil {
 		return err
 	}
-	lines, err := client.ReadCorpus(filepath.Join(*corpora, w.Corpus+".ndjson"), *docs)
+	lines, err := client.ReadSpread(filepath.Join(*corpora, w.Corpus+".ndjson"), *docs)
 	if err != nil {
 		return err
 	}

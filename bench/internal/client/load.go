@@ -29,6 +29,19 @@ func ReadCorpus(path string, limit int) ([][]byte, error) {
 	return lines, nil
 }
 
+// ReadSpread is ReadCorpus with the lines taken evenly from the whole file, so that they span all of its dates.
+func ReadSpread(path string, limit int) ([][]byte, error) {
+	lines, err := ReadCorpus(path, 0)
+	if limit <= 0 || limit >= len(lines) {
+		return lines, err
+	}
+	some := make([][]byte, limit)
+	for i := range some {
+		some[i] = bytes.Clone(lines[i*len(lines)/limit])
+	}
+	return some, nil
+}
+
 // Bulks returns the bodies that index the documents, under ids that count from 1.
 func Bulks(documents [][]byte) [][]byte { return BulksAfter(0, documents) }
 
