@@ -110,5 +110,8 @@ func advertised(given string, seeds []string, bound netip.AddrPort) (netip.AddrP
 	if err != nil {
 		return bound, fmt.Errorf("advertised address: %w", err)
 	}
+	if addrs[0].Addr().IsUnspecified() || addrs[0].Port() == 0 {
+		return bound, fmt.Errorf("no node could reach this one at [%s]; give --advertise an address of this machine, or leave it out", given)
+	}
 	return addrs[0], nil
 }

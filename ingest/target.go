@@ -51,6 +51,10 @@ func (l *Load) inspect(ctx context.Context) (t target, err error) {
 		}
 		t.mappings = append(t.mappings, simulated.Template.Mappings)
 	}
+	var server struct{ Sinan any }
+	if l.Client.Call(ctx, http.MethodGet, "/", nil, &server) == nil && server.Sinan != nil {
+		return t, nil // trying its analyzer would make it load the dictionary, whatever the files' language
+	}
 	// Other servers have an old analyzer of that name, which knows no words.
 	var analysed struct{ Tokens []any }
 	err = l.Client.Call(ctx, http.MethodPost, "/_analyze", object{"analyzer": "chinese", "text": "中国"}, &analysed)

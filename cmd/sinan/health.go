@@ -15,7 +15,7 @@ import (
 // besideNode completes a command that reads the settings as serve does, to learn about the node that runs with them.
 func besideNode(cmd *cobra.Command, run func(*options) error) *cobra.Command {
 	cmd.Long = cmd.Short + ".\n\nIt takes the flags, variables and file of `sinan serve`: give it those that the node has."
-	cmd.Args = cobra.NoArgs
+	cmd.Args = onlyFlags
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		o, err := readOptions(cmd.Flags(), os.Getenv)
 		if err != nil {

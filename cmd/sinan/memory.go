@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"log/slog"
 	"os"
 	"runtime"
 	"runtime/debug"
@@ -26,7 +27,10 @@ func parseMemory(text string) (int64, error) {
 
 // limitMemory settles the process's memory, found out if bytes is zero, and has the collector keep within it. A
 // GOMEMLIMIT that is lower stands.
-func limitMemory(bytes int64) {
+func limitMemory(bytes int64, log *slog.Logger) {
+	if there := memory.Total(); bytes > there && os.Getenv("GOMEMLIMIT") == "" {
+		log.Warn("--memory is more than there is, so the system may kill the node under load", "bytes", bytes, "available", there)
+	}
 	memory.SetTotal(bytes)
 	if own := debug.SetMemoryLimit(-1); own > memory.Total() {
 		debug.SetMemoryLimit(memory.Runtime.Bytes())

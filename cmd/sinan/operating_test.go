@@ -1,11 +1,14 @@
 package main
 
 import (
+	"bufio"
 	"net"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 )
 
@@ -27,6 +30,9 @@ func TestStartUpErrorsAreOneSentenceWithARemedy(t *testing.T) {
 		"--data " + file:       "); choose another folder with --data",
 		"--secrets " + file:    "or set SINAN_ADMIN_PASSWORD",
 		"--sedes a":            "unknown flag: --sedes; did you mean --seeds?",
+		"-data=a":              "did you mean --data?",
+		"--insecure false":     "as --NAME=false",
+		"--advertise 0.0.0.0":  "or leave it out",
 		"--set path.dta=a":     "did you mean [path.data]?",
 		"--set colour=red":     "docs/settings.md list them",
 		"--log-format xml":     "it must be text or json",
@@ -35,6 +41,29 @@ func TestStartUpErrorsAreOneSentenceWithARemedy(t *testing.T) {
 		if err == nil || !strings.HasSuffix(string(out), want+"\n") || strings.Count(string(out), "\n") != 1 {
 			t.Errorf("%s: %s", args, out)
 		}
+	}
+}
+
+func TestANodeStopsInOrderWhenItsTerminalGoes(t *testing.T) {
+	t.Parallel()
+	cmd := sinan(t, "serve", "--data", t.TempDir())
+	log, _ := cmd.StderrPipe()
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	lines := bufio.NewScanner(log)
+	for lines.Scan() {
+		if strings.Contains(lines.Text(), "msg=serving") {
+			break
+		}
+	}
+	_ = log.Close()
+	stop := syscall.SIGHUP
+	if signal.Ignored(stop) { // the tests run under nohup
+		stop = syscall.SIGTERM
+	}
+	if err := (process{cmd: cmd}).stop(stop); err != nil {
+		t.Fatal(err)
 	}
 }
 

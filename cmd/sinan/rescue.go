@@ -31,7 +31,7 @@ func rescueCommand() *cobra.Command {
   4. Start the nodes as before.
 
 ` + rescueRisks,
-		Args: cobra.NoArgs,
+		Args: onlyFlags,
 		RunE: func(*cobra.Command, []string) (err error) {
 			s, err := cluster.OpenSurvivor(data)
 			if err != nil {

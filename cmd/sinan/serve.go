@@ -8,9 +8,8 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"os/signal"
+	"runtime/debug"
 	"runtime/pprof"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -29,16 +28,16 @@ func serveCommand() *cobra.Command {
 		Short: "Run a node",
 		Long: "Run a node, alone or in a cluster.\n\nEach flag is also a variable (--bootstrap-expect is " +
 			"SINAN_BOOTSTRAP_EXPECT) and a key in the --config file.\nFlags win over variables, and variables over the file.",
-		Example: "  sinan serve\n  sinan serve --data d1 --name n1 --seeds 127.0.0.1:9301,127.0.0.1:9302 --bootstrap-expect 3",
-		Args:    cobra.NoArgs,
+		Example: "  sinan serve\n" +
+			"  sinan serve --data data-2 --http 127.0.0.1:9201 --transport 127.0.0.1:9301 --seeds 127.0.0.1:9300    # joins the first",
+		Args: onlyFlags,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			o, err := readOptions(cmd.Flags(), os.Getenv)
 			if err != nil {
 				return err
 			}
-			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+			ctx, stop := untilStopped(cmd.Context())
 			defer stop()
-			context.AfterFunc(ctx, stop) // a second signal ends the process at once
 			return serve(ctx, o)
 		},
 	}
@@ -50,10 +49,11 @@ func serveCommand() *cobra.Command {
 // serve runs a node until ctx ends.
 func serve(ctx context.Context, o *options) (err error) {
 	log := o.startLog()
-	limitMemory(o.memory)
+	limitMemory(o.memory, log)
 	paceCollector()
 	for _, name := range strayVariables(os.Environ()) {
-		log.Warn("a variable is not a setting and has no effect", "variable", name)
+		log.Warn("a variable is not a setting and has no effect", "variable", name,
+			"remedy", suggest(name, knownVariables(), "%s", settingsList))
 	}
 	if err := o.keepSecrets(log); err != nil {
 		return err
@@ -93,6 +93,7 @@ func serve(ctx context.Context, o *options) (err error) {
 	failed := make(chan error, 1)
 	go func() { failed <- rest.Serve(server, listener) }()
 	log.Info("serving", "url", o.scheme()+o.node.HTTP, "data", o.node.DataDir, "version", node.Version)
+	debug.FreeOSMemory() // what starting left behind, which an idle node would keep for minutes
 	select {
 	case err = <-failed:
 	case <-ctx.Done():

@@ -42,10 +42,10 @@ const (
 // settings is in the order in which those from one source are applied.
 var settings = append([]setting{
 	{"data", "path.data", "./data", "the `DIR` that holds this node's data", func(o *options, v string) error {
-		if o.node.DataDir = v; v == "" {
-			return errors.New("it must name a folder")
+		if o.node.DataDir = v; v == "" || strings.Contains(v, ",") { // to Elasticsearch, that is a list
+			return errors.New("it must name one folder, without commas")
 		}
-		return nil
+		return checkFolders(v)
 	}},
 	{"repo", "path.repo", "", "the folders, as `DIR,...`, under which snapshots may be kept", func(o *options, v string) error {
 		o.node.Snapshots.Roots = nil
@@ -54,7 +54,7 @@ var settings = append([]setting{
 				o.node.Snapshots.Roots = append(o.node.Snapshots.Roots, dir)
 			}
 		}
-		return nil
+		return checkFolders(o.node.Snapshots.Roots...)
 	}},
 	{"name", "node.name", "", "this node's `NAME` (default made from its id)", func(o *options, v string) error {
 		o.node.Name = v
@@ -115,12 +115,25 @@ var settings = append([]setting{
 		return nil
 	}},
 	{"secrets", "", "", "turn on login, with an admin password and a cluster key that are made in `DIR` unless given",
-		text(func(o *options) *string { return &o.secretsDir })},
+		func(o *options, v string) error {
+			o.secretsDir = v
+			return checkFolders(v)
+		}},
 	{"cpu-profile", "", "", "write a CPU profile of the whole run to `FILE`", func(o *options, v string) error {
 		o.cpuProfile = v
 		return nil
 	}},
 }, securitySettings...)
+
+// checkFolders refuses a ~ that no shell has expanded, which would become a folder of that name.
+func checkFolders(dirs ...string) error {
+	for _, dir := range dirs {
+		if strings.HasPrefix(dir, "~") {
+			return errors.New("only a shell knows ~; give the whole path")
+		}
+	}
+	return nil
+}
 
 func splitList(value string) []string {
 	return strings.FieldsFunc(value, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })

@@ -1,19 +1,14 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
-	"io"
 	"maps"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
-	"go.yaml.in/yaml/v3"
 )
 
 // A source is the values that one place gives, by any name of a setting.
@@ -59,7 +54,7 @@ func readOptions(flags *pflag.FlagSet, getenv func(string) string) (*options, er
 		}
 	}
 	path := cmp.Or(flags.Lookup("config").Value.String(), getenv(variable("config")))
-	file, fileErr := readFile(path)
+	file, fileErr := readFile(path, getenv)
 	envSet, envErr := readPairs(variable("set"), splitPairs(getenv(variable("set"))))
 	flagSet, flagErr := readPairs("--set", flags.Lookup("set").Value.(pflag.SliceValue).GetSlice())
 	if err := cmp.Or(fileErr, envErr, flagErr); err != nil {
@@ -103,8 +98,7 @@ func (from source) apply(o *options) error {
 		}
 		attribute, ok := strings.CutPrefix(key, attributePrefix)
 		if !ok || attribute == "" {
-			return fmt.Errorf("unknown setting [%s] in %s; %s", key, from.place,
-				suggest(key, knownSettings(), "[%s]", "`sinan serve --help` and docs/settings.md list them"))
+			return fmt.Errorf("unknown setting [%s] in %s; %s", key, from.place, insteadOf(key))
 		}
 		o.node.Attributes[attribute] = left[key]
 	}
@@ -147,86 +141,25 @@ func readPairs(place string, pairs []string) (source, error) {
 	return from, nil
 }
 
-// readFile returns a YAML file's values as they are written, under dotted keys.
-func readFile(path string) (map[string]string, error) {
-	if path == "" {
-		return nil, nil
-	}
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the settings: %w", err)
-	}
-	values, err := parseYAML(data)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return values, nil
-}
-
-func parseYAML(data []byte) (map[string]string, error) {
-	values := map[string]string{}
-	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
-		var document yaml.Node
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			return values, nil
-		} else if err != nil {
-			return nil, err
-		}
-		if err := flatten(values, "", document.Content[0]); err != nil {
-			return nil, err
-		}
-	}
-}
-
-func flatten(values map[string]string, key string, n *yaml.Node) error {
-	switch {
-	case n.Kind == yaml.MappingNode:
-		if key == "set" { // as the flag of that name
-			key = ""
-		}
-		for pair := range slices.Chunk(n.Content, 2) {
-			if err := flatten(values, strings.TrimPrefix(key+"."+pair[0].Value, "."), pair[1]); err != nil {
-				return err
-			}
-		}
-		return nil
-	case n.Tag == "!!null" && key == "":
-		return nil
-	case key == "":
-		return fmt.Errorf("line %d: expected KEY: VALUE", n.Line)
-	case n.Tag == "!!null":
-		return fmt.Errorf("line %d: [%s] has no value", n.Line, key)
-	}
-	items := []*yaml.Node{n}
-	if n.Kind == yaml.SequenceNode {
-		items = n.Content
-	}
-	var texts []string
-	for _, item := range items {
-		if item = cmp.Or(item.Alias, item); item.Kind != yaml.ScalarNode {
-			return fmt.Errorf("line %d: [%s] must be a plain value or a list of them", n.Line, key)
-		}
-		texts = append(texts, item.Value)
-	}
-	if _, again := values[key]; again {
-		return fmt.Errorf("line %d: [%s] is set twice", n.Line, key)
-	}
-	values[key] = strings.Join(texts, ",")
-	return nil
-}
-
 // Kubernetes sets such variables for a service named sinan, so unknown ones get a warning and not a refusal.
 var serviceVariable = regexp.MustCompile(`^\w+_(SERVICE_|PORT_\d|PORT=\w+://)`)
 
+func knownVariables() []string {
+	names := []string{variable("set"), variable("config")}
+	for _, s := range settings {
+		if s.flag != "" {
+			names = append(names, variable(s.flag))
+		}
+	}
+	return names
+}
+
 // strayVariables returns the names of the SINAN_ variables that set nothing.
 func strayVariables(environ []string) (names []string) {
-	known := map[string]bool{variable("set"): true, variable("config"): true}
-	for _, s := range settings {
-		known[variable(s.flag)] = true
-	}
+	known := knownVariables()
 	for _, entry := range environ {
 		name, _, _ := strings.Cut(entry, "=")
-		if strings.HasPrefix(name, envPrefix) && !known[name] && !serviceVariable.MatchString(entry) {
+		if strings.HasPrefix(name, envPrefix) && !slices.Contains(known, name) && !serviceVariable.MatchString(entry) {
 			names = append(names, name)
 		}
 	}

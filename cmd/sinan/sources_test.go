@@ -60,6 +60,18 @@ insecure: true
 	}
 }
 
+func TestTheFileReadsVariables(t *testing.T) {
+	o, err := read(t, "name: ${HOSTNAME}\nhttp: ${HOST}:${PORT:1}\nseeds: ${SEEDS:}\nadmin-password: a$b${SECRET}",
+		map[string]string{"HOST": "localhost", "SECRET": "${HOST}"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	host, _ := os.Hostname()
+	if n := o.node; n.Name != host || n.HTTP != "localhost:1" || len(n.Seeds) > 0 || n.Security.AdminPassword != "a$b${HOST}" {
+		t.Errorf("%+v", n)
+	}
+}
+
 func TestFileAsEditorsSaveIt(t *testing.T) {
 	const clean = "name: 司南\ndata: d\n"
 	var wide []byte
@@ -88,6 +100,12 @@ func TestBadSettingsAreNamed(t *testing.T) {
 		{file: "data:", want: "[data] has no value"},
 		{file: "data=x", want: "line 1: expected KEY: VALUE"},
 		{file: "seeds: [[a]]", want: "a plain value"},
+		{file: "data: [a, b]", want: "one folder"},
+		{file: "data: ~/sinan", want: "give the whole path"},
+		{set: "path.repo=/a, ~/b", want: "give the whole path"},
+		{file: "admin-password: ${PASSWORD}", want: "[admin-password] needs the variable PASSWORD"},
+		{file: "discovery.type: single-node", want: "a cluster of one"},
+		{file: "cluster.max_shards_per_node: 5", want: "PUT /_cluster/settings"},
 		{file: "name: [", want: "sinan.yml: yaml"},
 	} {
 		var args []string
@@ -124,6 +142,7 @@ func FuzzSettingsFile(f *testing.F) {
 			if _, ok := values[""]; ok {
 				t.Fatal("a value has no key")
 			}
+			_ = fillVariables(values, strings.ToLower)
 		}
 	})
 }
