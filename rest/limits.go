@@ -47,7 +47,7 @@ var deleteLimit = endpoint{params: changeParams, handle: func(c *call) error {
 
 var (
 	// neverLimited are the paths that no rule applies to, with all below them.
-	neverLimited = []string{"/_cluster/health", "/_cat/health", "/_limits"}
+	neverLimited = []string{"/_cluster/health", "/_cat/health", "/_metrics", "/_limits"}
 	// chargedByNode are the parts of the paths whose requests the node charges, once it knows all their indices.
 	chargedByNode = strings.Fields("_search _msearch _count count _explain _validate _pit _rank_eval _terms_enum _termvectors _mtermvectors " +
 		"_doc _source _mget _create _update _bulk _reindex _update_by_query _delete_by_query")

@@ -75,7 +75,7 @@ func TestThereIsNoWayRoundALimit(t *testing.T) {
 	a.expect("PUT /_limits/all", `{"rate":1,"period":"1d"}`, 200, "")
 	a.expect("GET /_cat/nodes", "", 200, "")
 	a.expect("GET /_cat/nodes", "", 429, "")
-	for _, request := range []string{"GET /", "GET /_cluster/health", "GET /_cat/health", "GET /_limits", "DELETE /_limits/all", "DELETE /_limits/logs"} {
+	for _, request := range []string{"GET /", "GET /_cluster/health", "GET /_cat/health", "GET /_live", "GET /_metrics", "GET /_limits", "DELETE /_limits/all", "DELETE /_limits/logs"} {
 		a.expect(request, "", 200, "")
 	}
 	a.expect("HEAD /logs-new", "", 404, "")

@@ -8,7 +8,6 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"runtime/debug"
 	"runtime/pprof"
 	"time"
 
@@ -93,7 +92,6 @@ func serve(ctx context.Context, o *options) (err error) {
 	failed := make(chan error, 1)
 	go func() { failed <- rest.Serve(server, listener) }()
 	log.Info("serving", "url", o.scheme()+o.node.HTTP, "data", o.node.DataDir, "version", node.Version)
-	debug.FreeOSMemory() // what starting left behind, which an idle node would keep for minutes
 	select {
 	case err = <-failed:
 	case <-ctx.Done():
