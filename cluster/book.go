@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"time"
 )
 
 // An addressBook holds, for each node, the address of the latest incarnation that gossip or the state has told of.
@@ -15,7 +16,8 @@ type addressBook struct {
 type bookEntry struct {
 	incarnation uint64
 	addr        string
-	alive       bool // by gossip
+	alive       bool      // by gossip
+	vacant      time.Time // when its port last refused a connection
 }
 
 func newAddressBook(remembered map[string]string) *addressBook {
@@ -41,8 +43,16 @@ func (b *addressBook) setAlive(node string, incarnation uint64, addr string, ali
 	if incarnation < b.entries[node].incarnation {
 		return false
 	}
-	b.entries[node] = bookEntry{incarnation, addr, alive}
+	b.entries[node] = bookEntry{incarnation: incarnation, addr: addr, alive: alive}
 	return true
+}
+
+func (b *addressBook) noteVacant(node string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	e := b.entries[node]
+	e.vacant = time.Now()
+	b.entries[node] = e
 }
 
 func (b *addressBook) entry(node string) bookEntry {
@@ -51,8 +61,9 @@ func (b *addressBook) entry(node string) bookEntry {
 	return b.entries[node]
 }
 
-func (b *addressBook) resolve(node string) string { return b.entry(node).addr }
-func (b *addressBook) alive(node string) bool     { return b.entry(node).alive }
+func (b *addressBook) resolve(node string) string   { return b.entry(node).addr }
+func (b *addressBook) alive(node string) bool       { return b.entry(node).alive }
+func (b *addressBook) vacant(node string) time.Time { return b.entry(node).vacant }
 
 // living returns the nodes that gossip takes to be alive, this one too, in order of id.
 func (b *addressBook) living() (nodes []string) {

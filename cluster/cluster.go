@@ -25,11 +25,13 @@ import (
 	"github.com/sinan-search/sinan/cluster/transport"
 )
 
-// The timings. A dead master is replaced after about electionTimeout, and its primaries a leaseDuration later. Any
-// other node's primaries are replaced after awayAfter at most.
+// The timings. A silent master is replaced after about electionTimeout, and its primaries a leaseDuration later. Any
+// other node's primaries are replaced after awayAfter at most. A node whose port refuses connections gets only
+// firmDuration, and no electionTimeout: see succession.go.
 const (
 	electionTimeout = time.Second
 	leaseDuration   = 1500 * time.Millisecond
+	firmDuration    = 400 * time.Millisecond
 	renewInterval   = 250 * time.Millisecond
 	awayAfter       = 2500 * time.Millisecond
 	tickInterval    = 100 * time.Millisecond
@@ -60,6 +62,8 @@ type Cluster struct {
 	leaving  atomic.Bool
 	caughtUp atomic.Bool // see Ready
 
+	vacancies chan struct{} // some node's port has refused a connection
+
 	ctx     context.Context // ends at Close, with the cause ErrClosed
 	cancel  context.CancelCauseFunc
 	running sync.WaitGroup
@@ -75,6 +79,7 @@ func Start(cfg Config) (*Cluster, error) {
 	c := &Cluster{cfg: cfg, log: cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler))}
 	c.ctx, c.cancel = context.WithCancelCause(context.Background())
 	c.close = sync.OnceValue(c.shutDown)
+	c.vacancies = make(chan struct{}, 1)
 	c.view.init()
 	c.lease.init()
 	if err := c.start(); err != nil {
@@ -98,7 +103,7 @@ func (c *Cluster) start() (err error) {
 	c.book = newAddressBook(id.Peers)
 	c.net, err = transport.Listen(transport.Config{
 		Bind: c.cfg.Transport, Node: id.Node, Resolve: c.book.resolve, Dial: c.cfg.Dial, Reaches: c.cfg.Reaches, Logger: c.log,
-		Keys: c.keys, Login: c.cfg.Login,
+		Keys: c.keys, Login: c.cfg.Login, Vacant: c.onVacant,
 	})
 	if err != nil {
 		return err
@@ -113,7 +118,7 @@ func (c *Cluster) start() (err error) {
 		Transport: advertise.String(), HTTP: c.cfg.HTTP, Attributes: c.cfg.Attributes,
 	}
 	c.log.Info("starting", "name", c.self.Name, "id", id.Node, "transport", c.self.Transport)
-	if c.raft, err = openConsensus(c.folder, id.Node, c.net, c.onApply, c.log); err != nil {
+	if c.raft, err = openConsensus(c.folder, id.Node, c.net, c.onApply, c.lease.hurry, c.log); err != nil {
 		return err
 	}
 	if c.gossip, err = startGossip(c, advertise); err != nil {
@@ -122,6 +127,7 @@ func (c *Cluster) start() (err error) {
 	c.handleUpdates()
 	c.handleLeases()
 	c.handleLeaving()
+	c.handleWitnesses()
 	alone := len(c.cfg.Seeds) == 0 && c.cfg.BootstrapExpect <= 1
 	if id.Cluster == "" && (alone || len(c.raft.servers()) > 0) {
 		if err := c.found([]string{id.Node}); err != nil {
@@ -129,7 +135,7 @@ func (c *Cluster) start() (err error) {
 		}
 	}
 	c.raft.hasten()
-	for _, loop := range []func(){c.discover, c.lead, c.keepLease, c.tend, c.watchDisk} {
+	for _, loop := range []func(){c.discover, c.lead, c.keepLease, c.tend, c.succeed, c.watchDisk} {
 		c.running.Go(loop)
 	}
 	if voters := c.Voters(); len(voters) == 1 && voters[0] == id.Node {

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -23,6 +24,8 @@ type testNet struct {
 	t   *testing.T
 	ctx context.Context
 	cut sync.Map // transport address
+	// refused holds the pairs of addresses from the first of which the second's port seems vacant.
+	refused sync.Map
 }
 
 type member struct {
@@ -63,6 +66,9 @@ func (n *testNet) start(cfg Config) member {
 	var own atomic.Value
 	own.Store("")
 	cfg.Dial = func(ctx context.Context, addr string) (net.Conn, error) {
+		if _, ok := n.refused.Load([2]any{own.Load(), addr}); ok {
+			return nil, syscall.ECONNREFUSED
+		}
 		conn, err := new(net.Dialer).DialContext(ctx, "tcp", addr)
 		return cuttable{conn, func() bool {
 			_, from := n.cut.Load(own.Load())

@@ -33,7 +33,8 @@ type consensus struct {
 	leaderChanges chan raft.Observation
 }
 
-func openConsensus(f *folder, self string, t *transport.Transport, onApply func(*state.State), log *slog.Logger) (*consensus, error) {
+// openConsensus starts raft. onHangUp is called when a connection that another node has opened to it ends.
+func openConsensus(f *folder, self string, t *transport.Transport, onApply func(*state.State), onHangUp func(), log *slog.Logger) (*consensus, error) {
 	cfg := raft.DefaultConfig()
 	cfg.LocalID, cfg.Logger, cfg.NoLegacyTelemetry = raft.ServerID(self), raftLogger(log), true
 	cfg.HeartbeatTimeout, cfg.ElectionTimeout, cfg.LeaderLeaseTimeout = electionTimeout, electionTimeout, electionTimeout
@@ -46,7 +47,7 @@ func openConsensus(f *folder, self string, t *transport.Transport, onApply func(
 		return nil, err
 	}
 	r.store = store
-	r.net = newRaftNet(t, self, cfg.Logger)
+	r.net = newRaftNet(t, self, onHangUp, cfg.Logger)
 	if err = errors.Join(f.disk.SyncDir(f.dir), checkLog(r.store)); err == nil {
 		r.node, err = raft.NewRaft(cfg, r.fsm, r.store, r.store, snapshots, r.net)
 	}
@@ -216,6 +217,13 @@ func (r *consensus) watchLeader() {
 	if leader := r.leader(); leader != "" && leader != r.self && time.Since(r.node.LastContact()) > electionTimeout {
 		r.hasten()
 	}
+}
+
+// stand starts an election at once. Raft has no call for that, and its timeout cannot be set under the leader's lease,
+// so the node sends itself what a leader sends its successor. That skips the pre-vote: the caller must have held its own.
+func (r *consensus) stand() {
+	request := raft.TimeoutNowRequest{RPCHeader: raft.RPCHeader{ProtocolVersion: raft.ProtocolVersionMax}}
+	_ = r.net.TimeoutNow(raft.ServerID(r.self), raft.ServerAddress(r.self), &request, new(raft.TimeoutNowResponse)) // else the timeout does it
 }
 
 // transfer passes the leadership to a voter.

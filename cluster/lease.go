@@ -22,7 +22,8 @@ type leaseReply struct {
 	Joined   uint64
 }
 
-// A lease is this node's side of the master's promise to replace none of its primaries for a while.
+// A lease is this node's side of the master's promise to replace none of its primaries for a while. Its first
+// firmDuration holds whatever happens, and the rest only while the node's port takes the master's connections.
 type lease struct {
 	grant     atomic.Pointer[grant]
 	renounced atomic.Bool
@@ -50,12 +51,21 @@ func (l *lease) hurry() {
 	}
 }
 
-// HasLease reports whether this node holds the master's lease. If it does, each primary that a State taken after this
-// call assigns to the node was still the primary at the time of the call. So a fresh read is: read, then HasLease,
-// then check the term in State.
-func (c *Cluster) HasLease() bool {
+// HasFirmLease reports whether this node holds the firm part of the master's lease. If it does, each primary that a
+// State taken after this call assigns to the node was still the primary at the time of the call. So a fresh read is:
+// read, then HasFirmLease, then check the term in State.
+func (c *Cluster) HasFirmLease() bool { return c.leaseLeft() > leaseDuration-firmDuration }
+
+// HasLease reports whether this node holds any of the master's lease. If it is not firm, the node's state is recent,
+// but only a shard's other copies can tell that none of them has been promoted.
+func (c *Cluster) HasLease() bool { return c.leaseLeft() > 0 }
+
+func (c *Cluster) leaseLeft() time.Duration {
 	g := c.lease.grant.Load()
-	return g != nil && g.joined <= c.State().Version && time.Since(g.asked) < g.duration && !c.lease.renounced.Load()
+	if g == nil || g.joined > c.State().Version || c.lease.renounced.Load() {
+		return 0
+	}
+	return g.duration - time.Since(g.asked)
 }
 
 // AwaitLease waits until HasLease is true.

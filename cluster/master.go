@@ -24,6 +24,8 @@ type master struct {
 	roll     *rollCall
 	// wake is when allocation next has something to do unasked, in milliseconds since the epoch, or 0.
 	wake int64
+	// tick fires when the roll is next to be called.
+	tick *time.Timer
 }
 
 type request struct {
@@ -69,14 +71,14 @@ func (c *Cluster) serveTerm(term uint64) error {
 }
 
 func (m *master) run() error {
-	tick := time.NewTicker(tickInterval)
-	defer tick.Stop()
+	m.tick = time.NewTimer(tickInterval)
+	defer m.tick.Stop()
 	for {
 		var batch []request
 		select {
 		case r := <-m.requests:
 			batch = m.gather(r)
-		case <-tick.C:
+		case <-m.tick.C:
 		case <-m.ctx.Done():
 			return nil
 		}
@@ -109,7 +111,8 @@ func (m *master) gather(first request) []request {
 
 func (m *master) step(batch []request) error {
 	base, now := m.c.raft.fsm.state(), time.Now().UnixMilli()
-	absent := m.roll.expel(base, m.c.ID(), m.c.book.alive)
+	absent, soon := m.roll.expel(base, m.c.ID(), m.c.book.entry)
+	m.tick.Reset(soon)
 	if len(batch) == 0 && len(absent) == 0 && (m.wake == 0 || now < m.wake) {
 		return nil
 	}

@@ -37,8 +37,8 @@ type ack struct {
 
 var _ raft.WithPreVote = (*raftNet)(nil)
 
-func newRaftNet(t *transport.Transport, self string, log hclog.Logger) *raftNet {
-	lane := &raftLane{t: t, self: self}
+func newRaftNet(t *transport.Transport, self string, onHangUp func(), log hclog.Logger) *raftNet {
+	lane := &raftLane{t: t, self: self, onHangUp: onHangUp, own: make(chan net.Conn)}
 	lane.ctx, lane.cancel = context.WithCancel(context.Background())
 	return &raftNet{
 		acks: map[string]ack{},
@@ -112,21 +112,46 @@ func (n *raftNet) acknowledged(id string, term uint64) time.Time {
 
 // A raftLane is a raft.StreamLayer whose addresses are node ids.
 type raftLane struct {
-	t      *transport.Transport
-	self   string
-	ctx    context.Context
-	cancel context.CancelFunc
+	t        *transport.Transport
+	self     string
+	ctx      context.Context
+	cancel   context.CancelFunc
+	onHangUp func()
+	own      chan net.Conn // the node's connections to itself, which may not be able to reach its advertised address
+}
+
+// A watchedConn tells of its end. Raft closes a connection that it has accepted as soon as a read fails.
+type watchedConn struct {
+	net.Conn
+	closed func()
+}
+
+func (c watchedConn) Close() error {
+	c.closed()
+	return c.Conn.Close()
 }
 
 func (l *raftLane) Dial(node raft.ServerAddress, timeout time.Duration) (net.Conn, error) {
 	ctx, cancel := context.WithTimeout(l.ctx, timeout)
 	defer cancel()
-	return l.t.Dial(ctx, string(node), transport.Raft)
+	if string(node) != l.self {
+		return l.t.Dial(ctx, string(node), transport.Raft)
+	}
+	near, far := net.Pipe()
+	select {
+	case l.own <- far:
+		context.AfterFunc(l.ctx, func() { _ = near.Close() })
+		return near, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 }
 
 func (l *raftLane) Accept() (net.Conn, error) {
 	select {
 	case conn := <-l.t.Accepted(transport.Raft):
+		return watchedConn{conn, l.onHangUp}, nil
+	case conn := <-l.own:
 		return conn, nil
 	case <-l.ctx.Done():
 		return nil, net.ErrClosed

@@ -11,6 +11,8 @@ import (
 const (
 	// outwait is how long after a request its lease has surely ended, with room for clocks that run at different rates.
 	outwait = leaseDuration + leaseDuration/20
+	// outwaitFirm is the same for its firm part.
+	outwaitFirm = firmDuration + firmDuration/20
 	// stall is the gap between two roll calls from which the master suspects itself and not the silent nodes.
 	stall = 5 * tickInterval
 )
@@ -79,8 +81,9 @@ func (r *rollCall) depart(n state.Node) {
 }
 
 // expel returns the nodes to mark as away, and grants them nothing until settle. A node goes as soon as its lease has
-// ended if there is a second sign of its death, and else after awayAfter.
-func (r *rollCall) expel(s *state.State, self string, alive func(node string) bool) (absent []*state.Node) {
+// ended if there is a second sign of its death, and else after awayAfter. If its port has refused a connection since it
+// was heard, the lease's firm part is enough. next is how soon to call again: a tick, or less if a node is due.
+func (r *rollCall) expel(s *state.State, self string, signs func(node string) bookEntry) (absent []*state.Node, next time.Duration) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	now := r.now()
@@ -88,7 +91,7 @@ func (r *rollCall) expel(s *state.State, self string, alive func(node string) bo
 	if gap := now.Sub(r.lastCall); gap > stall {
 		blind = gap - tickInterval
 	}
-	r.lastCall = now
+	r.lastCall, next = now, tickInterval
 	for id, n := range s.Nodes {
 		if !n.Present || id == self {
 			continue
@@ -103,12 +106,20 @@ func (r *rollCall) expel(s *state.State, self string, alive func(node string) bo
 			}
 			r.heard[id] = heard
 		}
-		if silent := now.Sub(heard); silent > awayAfter || silent > outwait && (id == r.predecessor || !alive(id) || s.Succeeded(n)) {
+		patience := awayAfter
+		if sign := signs(id); sign.vacant.After(heard) {
+			patience = outwaitFirm
+		} else if id == r.predecessor || !sign.alive || s.Succeeded(n) {
+			patience = outwait
+		}
+		if left := patience - now.Sub(heard); left > 0 {
+			next = min(next, left)
+		} else {
 			r.expelled[id] = true
 			absent = append(absent, n)
 		}
 	}
-	return absent
+	return absent, next
 }
 
 // settle notes that the state now shows the expulsions.

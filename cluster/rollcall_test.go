@@ -15,6 +15,7 @@ func TestWhenASilentNodeIsExpelled(t *testing.T) {
 		predecessor string
 		alive       bool
 		wiped       bool
+		refused     time.Duration // after it was heard
 		stalled     time.Duration
 		want        time.Duration
 	}{
@@ -22,16 +23,20 @@ func TestWhenASilentNodeIsExpelled(t *testing.T) {
 		"gossip says it is dead":  {want: outwait},
 		"it was the master":       {alive: true, predecessor: "n", want: outwait},
 		"a new node has its name": {alive: true, wiped: true, want: outwait},
-		"the master was frozen":   {alive: true, stalled: time.Minute, want: time.Minute + awayAfter},
+		"its port refuses":        {alive: true, refused: time.Millisecond, want: outwaitFirm},
+		"it was heard after that": {alive: true, refused: -time.Millisecond, want: awayAfter},
+		"the master was frozen":   {alive: true, stalled: time.Minute, want: time.Minute - tickInterval + awayAfter},
 	} {
 		s.Nodes["self"].FirstJoined = map[bool]uint64{true: 8}[c.wiped]
 		r := newRollCall(&grant{master: c.predecessor})
 		elapsed := c.stalled
+		r.lastCall = r.since
 		r.now = func() time.Time { return r.since.Add(elapsed) }
-		for len(r.expel(s, "self", func(string) bool { return c.alive })) == 0 {
-			elapsed += tickInterval
+		signs := func(string) bookEntry { return bookEntry{alive: c.alive, vacant: r.since.Add(c.refused)} }
+		for absent, next := r.expel(s, "self", signs); len(absent) == 0; absent, next = r.expel(s, "self", signs) {
+			elapsed += next
 		}
-		if elapsed <= leaseDuration || (elapsed-c.want).Abs() > tickInterval {
+		if elapsed != c.want {
 			t.Errorf("%s: expelled after %v, want %v", name, elapsed, c.want)
 		}
 		if joined, _ := r.hear(current, node); joined != 0 {

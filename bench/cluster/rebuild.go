@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"sync/atomic"
 	"syscall"
@@ -124,9 +125,9 @@ func (s rebuildStep) victim(c *cluster) (*node, error) {
 }
 
 type rebuildStatus struct {
-	State                  string
-	Copied, Attempts, Took int
-	Error                  struct{ Reason string }
+	State, Phase   string
+	Attempts, Took int
+	Error          struct{ Reason string }
 }
 
 func (s rebuildStep) rebuild(n, victim *node) (status rebuildStatus, err error) {
@@ -134,7 +135,8 @@ func (s rebuildStep) rebuild(n, victim *node) (status rebuildStatus, err error) 
 	for err = n.call("POST /logs/_rebuild", body, nil); err == nil; time.Sleep(20 * time.Millisecond) {
 		switch err = n.call("GET /logs/_rebuild", "", &status); {
 		case err != nil:
-		case status.State == "running" && victim != nil && status.Copied > 0:
+		case status.State == "running" && victim != nil && victim.cmd != nil && status.Phase != "starting":
+			time.Sleep(rand.N(200 * time.Millisecond)) // into the copying, and anywhere between two renewals of a lease
 			victim.stop(syscall.SIGKILL)
 		case status.State == "done" && victim != nil && victim.cmd != nil:
 			return status, errors.New("the rebuild was over before the kill: use more documents")

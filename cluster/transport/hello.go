@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"syscall"
 	"time"
 )
 
@@ -136,7 +137,19 @@ func (t *Transport) Dial(ctx context.Context, node string, lane Lane) (net.Conn,
 		return nil, errors.New("its address is not known")
 	}
 	conn, _, err := t.connect(ctx, t.peer(node).ctx, addr, hello{Lane: lane, Node: node})
+	if errors.Is(err, syscall.ECONNREFUSED) && t.cfg.Vacant != nil {
+		t.cfg.Vacant(node)
+	}
 	return conn, err
+}
+
+// Vacant reports whether nothing seems to listen on a node's port. Silence is no sign of that.
+func (t *Transport) Vacant(ctx context.Context, node string) bool {
+	conn, err := t.Dial(ctx, node, probe)
+	if err == nil {
+		_ = conn.Close()
+	}
+	return errors.Is(err, syscall.ECONNREFUSED)
 }
 
 // Accepted delivers the streams that other nodes open on the Raft or Gossip lane.

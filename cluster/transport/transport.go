@@ -33,6 +33,8 @@ type Config struct {
 	Login bool
 	// Resolve returns the address of the node with an id, or "".
 	Resolve func(node string) string
+	// Vacant, if set, is told of each connection to a node that is refused as if nothing listened on its port.
+	Vacant func(node string)
 	// Dial, if set, opens connections in place of the operating system, so that tests can break the network.
 	Dial func(ctx context.Context, addr string) (net.Conn, error)
 	// Reaches, if set, says whether a UDP packet to an address gets through, for the same purpose.

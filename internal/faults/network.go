@@ -2,6 +2,7 @@ package faults
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"math/rand/v2"
 	"net"
@@ -16,6 +17,8 @@ type Link struct {
 	Cut   bool
 	Delay time.Duration // the longest that a connection's bytes are on their way
 	Loss  float64       // the share of packets that are dropped, and of writes that reset their connection
+	// Refuse resets connections and refuses new ones, as a firewall may, so that a live process seems to have ended.
+	Refuse bool
 }
 
 // A Network joins numbered machines. It lets nothing through to an address that none of them listens on.
@@ -112,7 +115,7 @@ func (h *Host) Reaches(addr string) bool {
 		return false
 	}
 	l, _ := h.net.link(h, to)
-	return !l.Cut && rand.Float64() >= l.Loss
+	return !l.Cut && !l.Refuse && rand.Float64() >= l.Loss
 }
 
 // Dial opens a connection from the host.
@@ -121,12 +124,15 @@ func (h *Host) Dial(ctx context.Context, addr string) (net.Conn, error) {
 	if to == nil {
 		return nil, syscall.ECONNREFUSED
 	}
+	if l, _ := h.net.link(h, to); l.Refuse {
+		return nil, syscall.ECONNREFUSED
+	}
 	life, reset := context.WithCancel(h.ctx)
 	unwatch := context.AfterFunc(to.ctx, reset)
 	context.AfterFunc(life, func() { unwatch() })
 	defer context.AfterFunc(ctx, reset)()
 	if !h.net.await(life, h, to) || !h.net.await(life, to, h) {
-		return nil, syscall.ECONNREFUSED
+		return nil, cmp.Or[error](ctx.Err(), syscall.ECONNREFUSED)
 	}
 	socket, err := new(net.Dialer).DialContext(life, "tcp", to.addr)
 	if err != nil {
@@ -157,7 +163,7 @@ func (n *Network) carry(ctx context.Context, reset func(), from, to *Host, src, 
 		for buf := make([]byte, 4<<10); ; {
 			size, err := src.Read(buf)
 			l, _ := n.link(from, to)
-			if rand.Float64() < l.Loss {
+			if l.Refuse || rand.Float64() < l.Loss {
 				reset()
 			}
 			if err != nil {

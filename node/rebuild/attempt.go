@@ -70,6 +70,7 @@ func (a *attempt) build(ctx context.Context) error {
 	if err := a.awaitCopies(ctx); err != nil {
 		return err
 	}
+	a.report(ctx)
 	if err := a.copyAll(ctx); err != nil {
 		return err
 	}
@@ -176,9 +177,15 @@ func (a *attempt) watch(ctx context.Context) error {
 			return errLost
 		}
 		if now := a.copied.Load() + a.replayed.Load(); now != stored {
-			stored, _ = now, a.edit(ctx, func(*state.Index, *state.State, *Job, *state.Edit) error { return nil }) // the work meets any error too
+			stored = now
+			a.report(ctx)
 		}
 	}
+}
+
+// report stores the progress.
+func (a *attempt) report(ctx context.Context) {
+	_ = a.edit(ctx, func(*state.Index, *state.State, *Job, *state.Edit) error { return nil }) // the work meets any error too
 }
 
 func lostShard(x *state.Index) bool {

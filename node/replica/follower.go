@@ -35,9 +35,10 @@ type follower struct {
 	wake   chan struct{}
 
 	// These are guarded by the copy's mu.
-	counted  bool  // the watermark waits for it
-	acked    int64 // it has the primary's log durably up to here
-	pinning  bool  // the log after acked is kept for it
+	counted  bool   // the watermark waits for it
+	acked    int64  // it has the primary's log durably up to here
+	pinning  bool   // the log after acked is kept for it
+	vouched  uint64 // it has followed the primary since that had this many doubts
 	snapshot *engine.Snapshot
 
 	// These belong to run. The first two hold the assignment for which that step has been taken.
@@ -62,6 +63,8 @@ type standing struct {
 	placed                 state.Copy
 	inSync, counted, owing bool
 	acked, last, watermark int64
+	doubts                 uint64
+	doubted                bool // a read waits for it to vouch for the primary
 }
 
 func (f *follower) standing() standing {
@@ -70,15 +73,16 @@ func (f *follower) standing() standing {
 	defer p.mu.Unlock()
 	s := standing{inSync: p.shard.IsInSync(f.id), counted: f.counted, acked: f.acked, last: p.log.Bounds().Last, watermark: p.watermark}
 	s.owing = p.insisting && !f.pinning
+	s.doubts, s.doubted = p.doubts, f.counted && p.doubters > 0 && f.vouched < p.doubts
 	if cp := p.shard.Copy(f.id); cp != nil {
 		s.placed = *cp
 	}
 	return s
 }
 
-// holdsBack reports whether the watermark is waiting for the follower.
+// holdsBack reports whether the watermark, or a read, is waiting for the follower.
 func (s *standing) holdsBack() bool {
-	return s.counted && (s.owing || s.last > max(s.acked, s.watermark))
+	return s.counted && (s.owing || s.doubted || s.last > max(s.acked, s.watermark))
 }
 
 func (f *follower) address(placed *state.Copy) address {
@@ -89,6 +93,7 @@ func (f *follower) run() error {
 	var failingSince time.Time
 	var retry backoff
 	for f.ctx.Err() == nil {
+		known, changed := f.p.m.cluster.Watch()
 		s := f.standing()
 		err := f.step(&s)
 		if err == nil {
@@ -103,7 +108,9 @@ func (f *follower) run() error {
 			f.remove(err)
 			break
 		}
-		pause(f.ctx, retry.next(), nil)
+		if pause(f.ctx, retry.next(), changed); f.p.m.cluster.State() != known {
+			retry = 0 // the primary is about to take in the new state, which may show the replica's node as away
+		}
 	}
 	return nil
 }
@@ -134,7 +141,7 @@ func (f *follower) step(s *standing) error {
 		f.joining = s.placed.Assigned
 		f.p.spawn(func() error { f.join(s.placed); return nil })
 		return nil
-	case s.acked < s.last:
+	case s.acked < s.last || s.doubted:
 		return f.send(s)
 	case f.told < s.watermark:
 		for due := time.Now().Add(linger); s.acked == s.last && time.Now().Before(due) && f.ctx.Err() == nil; s.last = f.p.log.Bounds().Last {
@@ -168,7 +175,7 @@ func (f *follower) match(s *standing) error {
 		return fmt.Errorf("its log ends at entry %d, under the watermark %d", reply.Last, s.watermark)
 	case reply.Agreed && reply.Last+1 >= p.log.Bounds().First:
 		f.matched, f.told, f.met = s.placed.Assigned, -1, true
-		f.acknowledge(reply.Last, s.last)
+		f.acknowledge(reply.Last, s)
 		return nil
 	case s.counted:
 		return errors.New("its log does not agree with the primary's")
@@ -201,16 +208,16 @@ func (f *follower) send(s *standing) error {
 		return err
 	}
 	f.told = s.watermark
-	f.acknowledge(acked, s.last)
+	f.acknowledge(acked, s)
 	return nil
 }
 
-// acknowledge notes how far the replica's log reaches. Once it has reached an end that the primary's had a moment ago,
-// the watermark waits for it, which it must before the master is asked to add it.
-func (f *follower) acknowledge(acked, recentEnd int64) {
+// acknowledge notes how far the replica's log reaches, by its answer to a call that was made at some standing. Once it
+// has reached the end that the primary's had then, the watermark waits for it, as it must before the master adds it.
+func (f *follower) acknowledge(acked int64, then *standing) {
 	f.p.mu.Lock()
 	defer f.p.mu.Unlock()
-	f.acked, f.pinning, f.counted = acked, true, f.counted || acked >= recentEnd
+	f.acked, f.pinning, f.counted, f.vouched = acked, true, f.counted || acked >= then.last, then.doubts
 	f.p.advance()
 }
 

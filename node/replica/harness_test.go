@@ -11,6 +11,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -34,7 +35,9 @@ type world struct {
 	nodes []*node
 	id    state.ShardID
 	cut   sync.Map // names of the nodes whose TCP bytes vanish
-	names sync.Map // transport address to name
+	// refusing makes the ports behind a cut refuse connections, as if their processes had ended.
+	refusing atomic.Bool
+	names    sync.Map // transport address to name
 }
 
 type node struct {
@@ -101,13 +104,17 @@ func (w *world) start(n *node) {
 		cfg.Logger = slog.New(slog.NewTextHandler(os.Stderr, nil)).With("test", w.Name(), "on", cfg.Name)
 	}
 	cfg.Dial = func(ctx context.Context, addr string) (net.Conn, error) {
-		conn, err := new(net.Dialer).DialContext(ctx, "tcp", addr)
-		return cuttable{conn, func() bool {
+		cut := func() bool {
 			other, _ := w.names.Load(addr)
 			_, from := w.cut.Load(cfg.Name)
 			_, to := w.cut.Load(other)
 			return from || to
-		}}, err
+		}
+		if w.refusing.Load() && cut() {
+			return nil, syscall.ECONNREFUSED
+		}
+		conn, err := new(net.Dialer).DialContext(ctx, "tcp", addr)
+		return cuttable{conn, cut}, err
 	}
 	c, err := cluster.Start(cfg)
 	w.must(err)

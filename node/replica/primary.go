@@ -37,6 +37,8 @@ type primary struct {
 	followers []*follower
 	asked     uint64 // of the last handover begun
 	insisting bool   // a replica that has not matched counts as holding writes back
+	doubts    uint64 // the reads that have needed the replicas to vouch for this primary
+	doubters  int    // those of them that still wait
 }
 
 // promote makes the copy the primary. It keeps its whole log, and serves nothing until all in-sync copies have that.
@@ -231,21 +233,4 @@ func (p *primary) freshWatermark(ctx context.Context) (watermark int64, err erro
 		return 0, err
 	}
 	return watermark, p.confirm(ctx)
-}
-
-// confirm checks that no other copy has been promoted, and so that what was read before the call was current.
-func (p *primary) confirm(ctx context.Context) error {
-	if err := p.serving(); err != nil {
-		return err
-	}
-	p.mu.Lock()
-	alone := !slices.ContainsFunc(p.followers, func(f *follower) bool { return f.counted })
-	p.mu.Unlock()
-	if !alone && !p.m.cluster.HasLease() {
-		return unavailable(p.id, "the primary is out of touch with the master")
-	}
-	if _, shard := p.m.cluster.State().Shard(p.id); shard == nil || shard.Term != p.term || shard.Primary().State == state.Unassigned {
-		return unavailable(p.id, "the primary of term [%d] has been deposed", p.term)
-	}
-	return ctx.Err()
 }

@@ -108,11 +108,11 @@ func TestJoiningCopyCountsBeforeItIsInTheSet(t *testing.T) {
 	p.followers = append(p.followers, joiner)
 	p.mu.Unlock()
 	w.write(nodes[0], put("a", `{}`)) // it does not count while it is behind
-	joiner.acknowledge(0, 0)
+	joiner.acknowledge(0, &standing{})
 	outcome := w.writeLater(nodes[0], put("b", `{}`))
 	w.awaitDurable(nodes[1], 1)
 	w.stillWaits(outcome)
-	joiner.acknowledge(1, 1)
+	joiner.acknowledge(1, &standing{last: 1})
 	w.expect(<-outcome, "created s1 v1")
 }
 

@@ -48,6 +48,8 @@ var networkFaults = []fault{
 	{"isolation", func(w *world, m *machine) { w.setLinks(m, cut, cut) }},
 	{"mute", func(w *world, m *machine) { w.setLinks(m, cut, faults.Link{}) }},
 	{"deaf", func(w *world, m *machine) { w.setLinks(m, faults.Link{}, cut) }},
+	{"taken for dead", func(w *world, m *machine) { w.setLinks(m, faults.Link{Refuse: true}, faults.Link{Refuse: true}) }},
+	{"refused by the master", func(w *world, m *machine) { w.setLinkToMaster(m, faults.Link{Refuse: true}) }},
 	{"cut from the master", (*world).cutFromMaster},
 	{"deposed unawares", (*world).depose},
 	{"deposed unawares", (*world).depose},
@@ -184,13 +186,15 @@ func (w *world) depose(m *machine) {
 	time.Sleep(500 * time.Millisecond)
 }
 
-func (w *world) cutFromMaster(m *machine) {
+func (w *world) cutFromMaster(m *machine) { w.setLinkToMaster(m, cut) }
+
+func (w *world) setLinkToMaster(m *machine, l faults.Link) {
 	other := w.other(m)
 	if master := w.holder(theMaster); master != nil && master != m {
 		other = master
 	}
-	w.net.Set(m.number, other.number, cut)
-	w.net.Set(other.number, m.number, cut)
+	w.net.Set(m.number, other.number, l)
+	w.net.Set(other.number, m.number, l)
 }
 
 func (w *world) other(m *machine) *machine {
