@@ -4,13 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"regexp"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/sinan-search/sinan/bench/internal/gauge"
 )
 
 var heavyAggregations = []string{
@@ -33,16 +32,8 @@ func variedDocuments(count int) string {
 	return body.String()
 }
 
-var anonymous = regexp.MustCompile(`RssAnon:\s*(\d+)`)
-
 // anonymousMegabytes is the memory that a cap could not reclaim. It is zero for a process that has gone.
-func (n *node) anonymousMegabytes() (kilobytes int) {
-	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", n.cmd.Process.Pid))
-	if m := anonymous.FindSubmatch(text); m != nil {
-		kilobytes, _ = strconv.Atoi(string(m[1]))
-	}
-	return kilobytes >> 10
-}
+func (n *node) anonymousMegabytes() int { return gauge.Anonymous(n.cmd.Process.Pid) >> 20 }
 
 // A mix counts how one kind of request ended.
 type mix struct {

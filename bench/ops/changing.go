@@ -35,8 +35,8 @@ func (b *bench) raceReplaced() error {
 		return nil
 	}
 	var bulks [][]byte
-	for left := len(b.lines) * 3 / 10; left > 0; left -= loadBatch {
-		bulks = append(bulks, b.indexing(min(left, loadBatch), b.loadedID))
+	for left := len(b.lines) * 3 / 10; left > 0; left -= client.BulkDocs {
+		bulks = append(bulks, b.indexing(min(left, client.BulkDocs), b.loadedID))
 	}
 	if err := b.sides.Each(func(s client.Server) error {
 		_, _, err := s.Fill(bulks, len(b.lines))

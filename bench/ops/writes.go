@@ -8,10 +8,7 @@ import (
 	"github.com/sinan-search/sinan/bench/internal/workload"
 )
 
-const (
-	batch     = 500  // loaded documents that one bulk changes
-	loadBatch = 2000 // new documents in an ordinary bulk
-)
+const batch = 500 // loaded documents that one bulk changes
 
 // writes end with those that make the index much larger.
 var writes = []operation{
@@ -30,7 +27,7 @@ var writes = []operation{
 	{name: "bulk-10", about: "10 new documents", fsync: true, next: indexMany(10)},
 	{name: "generated-ids", about: "2,000 new documents without ids", heavy: true, ignore: []string{"_id"}, next: withoutIDs},
 	{name: "bulk-20000", about: "20,000 new documents", heavy: true, next: indexMany(20000)},
-	{name: "dynamic", about: "2,000 new documents, in an index that began without mappings", heavy: true, next: indexMany(loadBatch),
+	{name: "dynamic", about: "2,000 new documents, in an index that began without mappings", heavy: true, next: indexMany(client.BulkDocs),
 		mappings: func(*bench) []byte { return []byte("{}") }},
 	{name: "nested", about: "400 new documents of five nested objects, in an index that began empty", heavy: true, next: nested,
 		mappings: func(b *bench) []byte {
@@ -87,14 +84,14 @@ func deleteMany(b *bench) duel.Request {
 
 func withoutIDs(b *bench) duel.Request {
 	var body []byte
-	for range loadBatch {
+	for range client.BulkDocs {
 		body = fmt.Appendf(body, "{\"index\":{}}\n%s\n", b.line(b.newID()))
 	}
 	return bulk(body)
 }
 
 func nested(b *bench) duel.Request {
-	items := make([][]byte, loadBatch)
+	items := make([][]byte, client.BulkDocs)
 	for i := range items {
 		items[i] = b.line(b.newID())
 	}

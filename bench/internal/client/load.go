@@ -8,13 +8,14 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
-const (
-	bulkDocs    = 2000
-	bulkClients = 4
-)
+// BulkDocs is the size of an ordinary bulk.
+const BulkDocs = 2000
+
+const bulkClients = 4
 
 // ReadCorpus returns the lines of a file: the first limit of them, or all for 0.
 func ReadCorpus(path string, limit int) ([][]byte, error) {
@@ -43,11 +44,9 @@ func ReadSpread(path string, limit int) ([][]byte, error) {
 }
 
 // Bulks returns the bodies that index the documents, under ids that count from 1.
-func Bulks(documents [][]byte) [][]byte { return BulksAfter(0, documents) }
-
-// BulksAfter is Bulks with ids that count from id+1.
-func BulksAfter(id int, documents [][]byte) (bulks [][]byte) {
-	for chunk := range slices.Chunk(documents, bulkDocs) {
+func Bulks(documents [][]byte) (bulks [][]byte) {
+	id := 0
+	for chunk := range slices.Chunk(documents, BulkDocs) {
 		var bulk []byte
 		for _, document := range chunk {
 			id++
@@ -93,21 +92,29 @@ func (s Server) Bulk(dst []byte, params string, body []byte) ([]byte, error) {
 
 // Load sends the bulks, with params such as "?pipeline=p", and returns the time until all of them are searchable.
 func (s Server) Load(bulks [][]byte, params string) (time.Duration, error) {
-	queue := make(chan []byte, len(bulks))
-	for _, bulk := range bulks {
-		queue <- bulk
-	}
-	close(queue)
+	return s.Stream(params, func(i int, _ []byte) []byte {
+		if i < len(bulks) {
+			return bulks[i]
+		}
+		return nil
+	})
+}
+
+// Stream is Load for bulks that are made as they are needed. Several clients call next at once, each with the bulk's
+// number and a buffer that it may overwrite: the last bulk that it gave that client. An empty bulk is the end.
+func (s Server) Stream(params string, next func(i int, spare []byte) []byte) (time.Duration, error) {
+	var taken atomic.Int64
 	start := time.Now()
 	errs := make([]error, bulkClients)
 	var wg sync.WaitGroup
 	for i := range errs {
 		wg.Go(func() {
-			var reply []byte
-			for bulk := range queue {
-				if reply, errs[i] = s.Bulk(reply[:0], params, bulk); errs[i] != nil {
+			var bulk, reply []byte
+			for errs[i] == nil {
+				if bulk = next(int(taken.Add(1))-1, bulk); len(bulk) == 0 {
 					return
 				}
+				reply, errs[i] = s.Bulk(reply[:0], params, bulk)
 			}
 		})
 	}
