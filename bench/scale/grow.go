@@ -85,7 +85,7 @@ func (b *bench) at(copies int) (z size, err error) {
 // liveHeap has the node collect its garbage: twice, as pooled buffers outlive one collection.
 func (b *bench) liveHeap() (int, error) {
 	for range 2 {
-		if _, err := b.index.Root().Call("GET", "/_debug/pprof/heap?gc=1", nil); err != nil {
+		if _, err := b.index.Root().Call("GET", "/_debug/pprof/heap", nil); err != nil {
 			return 0, err
 		}
 	}

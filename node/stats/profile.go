@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"runtime"
 	"runtime/pprof"
 	"runtime/trace"
 	"time"
@@ -19,7 +20,10 @@ const MaxRecording = 2 * time.Minute
 func Profile(ctx context.Context, w io.Writer, name string, lasting time.Duration, debug int) error {
 	start, stop := pprof.StartCPUProfile, pprof.StopCPUProfile
 	switch name {
-	case "heap", "allocs", "goroutine":
+	case "heap":
+		runtime.GC() // or it would show the heap as it was at the last collection, minutes ago on an idle node
+		fallthrough
+	case "allocs", "goroutine":
 		return pprof.Lookup(name).WriteTo(w, debug)
 	case "trace":
 		start, stop = trace.Start, trace.Stop
