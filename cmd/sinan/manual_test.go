@@ -134,18 +134,24 @@ func (b block) script() (string, error) {
 }
 
 // freePorts returns a number P such that the ports P00 to P03 and P10 to P13 are free, below those that the system
-// hands out.
-func freePorts() string {
+// hands out. The test holds P99 to its end, which keeps other pages, and other runs, from choosing the same.
+func freePorts(t *testing.T) string {
 	for {
 		prefix, free := fmt.Sprint(200+rand.IntN(120)), true
+		claim, err := net.Listen("tcp", "127.0.0.1:"+prefix+"99")
+		if err != nil {
+			continue
+		}
 		for _, end := range strings.Fields("00 01 02 03 10 11 12 13") {
 			if l, err := net.Listen("tcp", "127.0.0.1:"+prefix+end); err != nil || l.Close() != nil {
 				free = false
 			}
 		}
 		if free {
+			t.Cleanup(func() { _ = claim.Close() })
 			return prefix
 		}
+		_ = claim.Close()
 	}
 }
 
@@ -164,7 +170,7 @@ func runPage(t *testing.T, script string) {
 	if addr := otherPort.FindString(script); addr != "" {
 		t.Fatalf("%s is not a port of the page's own nodes: use 9200 to 9203 and 9300 to 9303, or mark the block", addr)
 	}
-	ports := freePorts()
+	ports := freePorts(t)
 	script = httpPort.ReplaceAllString(transportPort.ReplaceAllString(string(prelude)+script, "127.0.0.1:"+ports+"1"), "127.0.0.1:"+ports+"0")
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
 	defer cancel()
