@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/sinan-search/sinan/cluster/transport"
@@ -24,8 +25,9 @@ const (
 // A seeker brings other nodes into this node's gossip.
 type seeker struct {
 	c       *Cluster
-	trying  sync.Map // the seeds and addresses that are being tried
-	refused sync.Map // the refusals that have been logged
+	trying  sync.Map              // the seeds and addresses that are being tried
+	refused sync.Map              // the refusals that have been logged
+	failure atomic.Pointer[error] // why the latest try failed, for the next reminder
 }
 
 // discover finds the other nodes, gives this one a cluster if it has none, and remembers the members' addresses.
@@ -51,8 +53,7 @@ func (c *Cluster) discover() {
 			lastWord = time.Now()
 		} else if interval = seekInterval; time.Since(lastWord) > patience {
 			lastWord = time.Now()
-			c.log.Warn("no master yet", "nodes_found", len(c.book.living()), "voters", len(c.Voters()),
-				"bootstrap_expect", c.cfg.BootstrapExpect, "seeds", c.cfg.Seeds)
+			s.remind()
 		}
 		if c.net.Cluster() == "" {
 			if err := c.findCluster(); err != nil {
@@ -61,6 +62,16 @@ func (c *Cluster) discover() {
 		}
 		pause(c.ctx, interval)
 	}
+}
+
+// remind logs that there is no master, with what may tell why.
+func (s *seeker) remind() {
+	c, log := s.c, s.c.log
+	if err := s.failure.Swap(nil); err != nil {
+		log = log.With("last_error", *err)
+	}
+	log.Warn("no master yet", "nodes_found", len(c.book.living()), "voters", len(c.Voters()),
+		"bootstrap_expect", c.cfg.BootstrapExpect, "seeds", c.cfg.Seeds)
 }
 
 // rememberPeers stores the members' addresses if they have changed. They serve as seeds at the next start.
@@ -97,6 +108,7 @@ func (s *seeker) try(target string) {
 		defer cancel()
 		addrs, err := lookUp(ctx, target, DefaultPort)
 		if err != nil {
+			s.failure.Store(&err)
 			s.c.log.Debug("cannot look up a seed", "error", err)
 		}
 		for _, addr := range addrs {
@@ -116,6 +128,7 @@ func (s *seeker) meet(addr string) {
 		_, err = s.c.gossip.list.Join([]string{addr})
 	}
 	if err != nil {
+		s.failure.Store(&err)
 		s.c.log.Debug("cannot reach a node", "error", err)
 	}
 }

@@ -151,6 +151,12 @@ func (m *master) report(before, after *state.State) {
 		case n == before.Nodes[id] || id == m.c.ID():
 		case n.Present:
 			m.c.log.Info("a node joined", "node", n.Name, "address", n.Transport)
+			for _, other := range after.Nodes {
+				if other.Present && other.Name == n.Name && other.Transport != n.Transport {
+					m.c.log.Warn("two nodes have one name, so one may be taken to replace the other; give each its own --name",
+						"node", n.Name, "address", n.Transport, "other", other.Transport)
+				}
+			}
 		default:
 			m.c.log.Warn("a node is away", "node", n.Name, "address", n.Transport)
 		}

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 )
 
 func TestStartUpErrorsAreOneSentenceWithARemedy(t *testing.T) {
@@ -64,6 +65,46 @@ func TestANodeStopsInOrderWhenItsTerminalGoes(t *testing.T) {
 	}
 	if err := (process{cmd: cmd}).stop(stop); err != nil {
 		t.Fatal(err)
+	}
+}
+
+// awaitLine starts a node, and returns the first line of its log that has the message.
+func awaitLine(t *testing.T, message string, meanwhile func(transport string), args ...string) string {
+	cmd := sinan(t, append([]string{"serve", "--data", t.TempDir()}, args...)...)
+	log, _ := cmd.StderrPipe()
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = cmd.Wait() })
+	defer time.AfterFunc(time.Minute, func() { _ = log.Close() }).Stop()
+	for lines := bufio.NewScanner(log); lines.Scan(); {
+		if _, transport, ok := strings.Cut(lines.Text(), " transport="); ok {
+			meanwhile(transport)
+		}
+		if strings.Contains(lines.Text(), message) {
+			return lines.Text()
+		}
+	}
+	t.Fatalf("the log never said %q", message)
+	return ""
+}
+
+func TestTheLogSaysWhyThereIsNoMaster(t *testing.T) {
+	t.Parallel()
+	wrongPort := strings.TrimPrefix(startNode(t, "--data", t.TempDir()).url, "http://")
+	line := awaitLine(t, "no master yet", func(string) {}, "--seeds", wrongPort)
+	if !strings.Contains(line, `last_error="`+wrongPort) {
+		t.Error(line)
+	}
+}
+
+func TestTheLogWarnsOfTwoNodesWithOneName(t *testing.T) {
+	t.Parallel()
+	line := awaitLine(t, "two nodes have one name", func(seed string) {
+		startNode(t, "--data", t.TempDir(), "--name", "twin", "--seeds", seed)
+	}, "--name", "twin")
+	if !strings.Contains(line, "node=twin") {
+		t.Error(line)
 	}
 }
 
