@@ -26,12 +26,18 @@ export interface Cause {
   choices?: string;
 }
 
-/** The reasons of an error and of its causes, each once. */
-export function describe(cause: Cause): string {
+export const hasStatus = (error: unknown, status: number): error is ApiError =>
+  error instanceof ApiError && error.status === status;
+
+/** The reasons of an error and of its causes, each once. That a search's shards failed goes without saying. */
+export function describe(error: Cause): string {
+  const cause =
+    (error.type === 'search_phase_execution_exception' && (error.caused_by ?? error.root_cause?.[0])) || error;
   const reasons: string[] = [];
   for (let at: Cause | undefined = cause; at; at = at.caused_by ?? (at === cause ? at.root_cause?.[0] : undefined)) {
     const reason = at.reason ?? at.type ?? '';
-    if (!reasons.some((known) => known.includes(reason))) reasons.push(reason);
+    const gist = reason.split(': ').at(-1)!;
+    if (!reasons.some((known) => known.includes(reason) || known.endsWith(`: ${gist}`))) reasons.push(reason);
   }
   return reasons.join(': ');
 }
@@ -90,6 +96,6 @@ export const get = <T>(to: string, signal?: AbortSignal) => call<T>('GET', to, u
 export const ifMissing =
   <T>(value: T) =>
   (error: unknown): T => {
-    if (error instanceof ApiError && error.status === 404) return value;
+    if (hasStatus(error, 404)) return value;
     throw error;
   };

@@ -7,8 +7,10 @@ export interface Field {
   name: string;
   type: string;
   kind: Kind;
-  /** The field that sorts and aggregates for this one: itself, its keyword sub-field, or none. */
+  /** The field that sorts and aggregates for this one: itself, a keyword sub-field, or none. */
   exact?: string;
+  /** The innermost nested object that holds it, without which a query does not find it. */
+  nested?: string;
   /** Whether it is a sub-field, which has no value of its own in a document. */
   derived: boolean;
 }
@@ -36,15 +38,24 @@ export async function getFields(index: string, signal?: AbortSignal): Promise<Fi
       .map(([name, types]) => [name, Object.values(types)[0]!] as const)
       .filter(([, one]) => !one.metadata_field && one.type !== 'object' && one.type !== 'nested'),
   );
+  const nests = Object.keys(fields)
+    .filter((name) => fields[name]!.nested)
+    .sort((a, b) => b.length - a.length);
+  const parentOf = (name: string) => name.slice(0, Math.max(0, name.lastIndexOf('.')));
+  const keywords = new Map(
+    [...leaves].filter(([, one]) => one.type === 'keyword' && one.aggregatable).map(([name]) => [parentOf(name), name]),
+  );
   return [...leaves]
-    .map(([name, { type }]) => ({
-      name,
-      type,
-      kind: kindOf(type),
-      exact: /geo|range/.test(type)
-        ? undefined
-        : [name, `${name}.keyword`].find((one) => leaves.get(one)?.aggregatable),
-      derived: name.includes('.') && leaves.has(name.slice(0, name.lastIndexOf('.'))),
-    }))
+    .map(([name, { type, aggregatable }]) => {
+      const nested = nests.find((nest) => name.startsWith(`${nest}.`));
+      return {
+        name,
+        type,
+        nested,
+        kind: kindOf(type),
+        exact: nested || /geo|range/.test(type) ? undefined : aggregatable ? name : keywords.get(name),
+        derived: leaves.has(parentOf(name)),
+      };
+    })
     .sort((a, b) => byName(a.name, b.name));
 }

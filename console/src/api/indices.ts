@@ -25,9 +25,11 @@ export interface Source {
 
 /** All that can be searched by name. */
 export async function listSources(signal?: AbortSignal): Promise<Source[]> {
-  const all = await get<Record<Source['kind'], { name: string }[]>>('_resolve/index/*', signal);
+  const all = await get<Record<Source['kind'], { name: string; attributes?: string[] }[]>>('_resolve/index/*', signal);
   return (['indices', 'aliases', 'data_streams'] as const)
-    .flatMap((kind) => all[kind].map(({ name }) => ({ name, kind })))
+    .flatMap((kind) =>
+      all[kind].filter(({ attributes }) => !attributes?.includes('closed')).map(({ name }) => ({ name, kind })),
+    )
     .sort((a, b) => byName(a.name, b.name));
 }
 
@@ -56,6 +58,11 @@ export async function getIndex(name: string, signal?: AbortSignal): Promise<Inde
   );
 }
 
+/** The analyzers that an index defines for itself. */
+export const ownAnalyzers = ({ settings }: Index): string[] => [
+  ...new Set(Object.keys(settings).flatMap((key) => /^index\.analysis\.analyzer\.([^.]+)/.exec(key)?.[1] ?? [])),
+];
+
 /** Every mapped field by its dotted name, sub-fields too. */
 export function mappedFields(parent: Property, prefix = ''): [string, Property][] {
   return Object.entries({ ...parent.properties, ...parent.fields }).flatMap(([name, field]): [string, Property][] => [
@@ -64,22 +71,26 @@ export function mappedFields(parent: Property, prefix = ''): [string, Property][
   ]);
 }
 
-/** The part of a mapping that leads to the field of a dotted name, with that field set. */
-export function withField(parent: Property, name: string, field: Property): Property {
+/** The part of a mapping that leads to the field of a dotted name, with that field set or, for null, dropped. */
+export function withField(parent: Property, name: string, field: Property | null): object {
   const holder = parent.type && parent.type !== 'object' && parent.type !== 'nested' ? 'fields' : 'properties';
   const above = Object.entries(parent[holder] ?? {}).find(([key]) => name.startsWith(`${key}.`));
   const changed = above
     ? { [above[0]]: withField(above[1], name.slice(above[0].length + 1), field) }
     : { [name]: field };
   // A rebuild replaces a field whole, so a parent keeps its options and its other children.
-  return parent.type ? { ...parent, [holder]: { ...parent[holder], ...changed } } : { properties: changed };
+  if (!parent.type) return { properties: changed };
+  const children = Object.entries({ ...parent[holder], ...changed }).filter(
+    ([, child]) => child || holder !== 'fields',
+  );
+  return { ...parent, [holder]: Object.fromEntries(children) };
 }
 
 export const createIndex = (name: string, body: object) => call('PUT', path`${name}`, body);
 export const deleteIndex = (name: string) => call('DELETE', path`${name}`);
 export const actOnIndex = (name: string, action: '_open' | '_close' | '_refresh') =>
   call('POST', path`${name}/${action}`);
-export const putMapping = (name: string, mapping: Property) => call('PUT', path`${name}/_mapping`, mapping);
+export const putMapping = (name: string, mapping: object) => call('PUT', path`${name}/_mapping`, mapping);
 export const putSettings = (name: string, settings: JsonObject) => call('PUT', path`${name}/_settings`, settings);
 export const editAlias = (action: 'add' | 'remove', index: string, alias: string) =>
   call('POST', '_aliases', { actions: [{ [action]: { index, alias } }] });

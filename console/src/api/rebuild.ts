@@ -4,6 +4,7 @@ export interface Rebuild {
   state: 'running' | 'done' | 'failed' | 'cancelled';
   total: number;
   copied: number;
+  start_time_in_millis: number;
   error?: Cause;
 }
 

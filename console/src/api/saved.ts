@@ -1,6 +1,7 @@
 // Saved searches and dashboards are documents in one hidden index.
+import { t } from '../i18n';
 import { parse } from '../lib/json';
-import { ApiError, call, get, ifMissing, path } from './client';
+import { ApiError, call, get, hasStatus, ifMissing, path } from './client';
 import { createIndex } from './indices';
 import { search } from './search';
 
@@ -69,7 +70,11 @@ export async function save<T>(
     'POST',
     `${id ? path`${index}/_doc/${id}` : `${index}/_doc`}?refresh=true${revision && `&${revision}`}`,
     body,
-  );
+  ).catch((error: unknown) => {
+    throw hasStatus(error, 409)
+      ? new Error(t('Someone else has saved it since you opened it. Reload the page to see their version.'))
+      : error;
+  });
   return { ...read<T>(written._id, body), revision: revisionOf(written) };
 }
 

@@ -44,8 +44,13 @@ export async function* scroll(index: string, body: object): AsyncGenerator<Hit[]
   }
 }
 
-/** A bucket's key as a query would name it. */
-export const bucketValue = (bucket: Bucket): Scalar => bucket.key_as_string ?? bucket.key;
+/** A bucket's key as a query would name it. A float's comes widened, as 1.100000023841858 for 1.1. */
+export function bucketValue({ key, key_as_string }: Bucket, type?: string): Scalar {
+  if (type === 'float' && typeof key === 'number')
+    for (let digits = 1; digits <= 9; digits++)
+      if (Math.fround(Number(key.toPrecision(digits))) === key) return Number(key.toPrecision(digits));
+  return key_as_string ?? key;
+}
 
 function documentPath(id: DocumentId, endpoint: string, params: Record<string, string> = {}): string {
   return `${path`${id._index}/${endpoint}/${id._id}`}?${new URLSearchParams(id._routing ? { ...params, routing: id._routing } : params)}`;
@@ -68,8 +73,9 @@ const unchanged = (since: Revision) => ({
   if_primary_term: String(since._primary_term),
   refresh: 'true',
 });
+/** The text has been through the index's default pipeline once, and is not put through it again. */
 export const putDocument = (id: DocumentId, since: Revision, text: string) =>
-  call('PUT', documentPath(id, '_doc', unchanged(since)), text);
+  call('PUT', documentPath(id, '_doc', { ...unchanged(since), pipeline: '_none' }), text);
 export const deleteDocument = (id: DocumentId, since: Revision) =>
   call('DELETE', documentPath(id, '_doc', unchanged(since)));
 

@@ -1,18 +1,20 @@
 import { call, get, loginNeeded, path, user } from './client';
 
-interface Identity {
+interface Identity extends Reserved {
   username: string;
   authentication_type: string;
 }
 
-export async function identify(): Promise<true> {
+export async function identify(): Promise<Identity> {
   const identity = await get<Identity>('_security/_authenticate');
   user.value = identity.authentication_type === 'anonymous' ? '' : identity.username;
-  return true;
+  return identity;
 }
 
 export async function logIn(username: string, password: string): Promise<void> {
-  user.value = (await call<Identity>('POST', '_security/session', { username, password })).username;
+  const identity = await call<Identity>('POST', '_security/session', { username, password });
+  if (user.value && user.value !== identity.username) return location.reload(); // which drops what the other has seen
+  user.value = identity.username;
   loginNeeded.value = false;
 }
 
@@ -34,7 +36,7 @@ export interface User extends Reserved {
 export interface Role extends Reserved {
   description?: string;
   cluster: string[];
-  indices: { names: string[]; privileges: string[] }[];
+  indices: { names: string[]; privileges: string[]; allow_restricted_indices?: boolean }[];
 }
 export interface ApiKey {
   id: string;
@@ -48,6 +50,7 @@ export interface ApiKey {
 export const listUsers = async () => Object.values(await get<Record<string, User>>('_security/user'));
 export const putUser = ({ username, ...rest }: User & { password?: string }) =>
   call('PUT', path`_security/user/${username}`, rest);
+export const changePassword = (password: string) => call('POST', '_security/user/_password', { password });
 export const deleteUser = (name: string) => call('DELETE', path`_security/user/${name}`);
 
 export const listRoles = async () => Object.entries(await get<Record<string, Role>>('_security/role'));

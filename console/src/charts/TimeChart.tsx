@@ -14,16 +14,16 @@ interface Props {
   label: string;
   times: number[];
   series: Series[];
-  /** The time from one point to the next. A line chart spans at least thirty. */
+  /** The time from one point to the next. A line chart spans at least ten. */
   step?: number;
   bars?: boolean;
   inBytes?: boolean;
-  height: number;
   onBrush?: (from: number, to: number) => void;
 }
 
+/** It is as high as `--chart-height` says. */
 export function TimeChart(props: Props) {
-  const { label, times, series, step = 0, bars = false, inBytes = false, height } = props;
+  const { label, times, series, step = 0, bars = false, inBytes = false } = props;
   const host = useRef<HTMLDivElement>(null);
   const plot = useRef<uPlot | undefined>(undefined);
   const latest = useRef(props);
@@ -52,7 +52,7 @@ export function TimeChart(props: Props) {
       {
         ...drawing({ bars, count, step, binary: inBytes, format: inBytes ? bytes : short }),
         width: element.clientWidth,
-        height,
+        height: element.clientHeight,
         ms: 1,
         padding: [8, 26, 0, 0],
         legend: { show: false },
@@ -63,20 +63,20 @@ export function TimeChart(props: Props) {
       element,
     );
     plot.current = chart;
-    const sizes = new ResizeObserver(() => chart.setSize({ width: element.clientWidth, height }));
+    const sizes = new ResizeObserver(() => chart.setSize({ width: element.clientWidth, height: element.clientHeight }));
     sizes.observe(element);
     return () => {
       sizes.disconnect();
       chart.destroy();
     };
-  }, [bars, count, step, inBytes, height, colors]);
+  }, [bars, count, step, inBytes, colors]);
 
   useEffect(() => plot.current?.setData([times, ...series.map((one) => one.values)]), [times, series]);
 
   const time = hover && times[hover.at];
   return (
     <div class="chart" role="img" aria-label={label}>
-      <div ref={host} style={{ height: `${height}px` }} />
+      <div ref={host} />
       {hover && time !== undefined && (
         <div class={hover.flip ? 'tip flip' : 'tip'} style={{ left: `${hover.left}px` }}>
           <span class="muted">{moment(time)}</span>

@@ -40,7 +40,7 @@ export function drawing({
         range: ({ data: [times] }) => {
           const first = times[0] ?? Date.now(),
             last = times[times.length - 1] ?? first;
-          return bars ? [first, last + step] : [Math.min(first, last - Math.max(1000, 30 * step)), last];
+          return bars ? [first, last + step] : [Math.min(first, last - Math.max(1000, 10 * step)), last];
         },
       },
       y: { range: (_, min, max) => [Math.min(0, min * 1.1), max > 0 ? max * 1.15 : 1] },

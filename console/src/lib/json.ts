@@ -31,16 +31,23 @@ export const isObject = (value: unknown): value is JsonObject =>
 /** A value as people read it: a string bare, anything else as JSON. */
 export const asText = (value: Json): string => (typeof value === 'string' ? value : JSON.stringify(value));
 
+/** The same for a label, in which an empty string would not be seen. */
+export const asLabel = (value: Json): string => asText(value) || '""';
+
 export const pretty = (value: unknown): string => JSON.stringify(value, null, 2);
 
-/** A document's values by dotted path, as its mapping names them. */
-export function flatten(value: Json, path = '', into = new Map<string, Scalar[]>()): Map<string, Scalar[]> {
-  if (Array.isArray(value)) for (const item of value) flatten(item, path, into);
-  else if (isObject(value))
-    for (const [key, item] of Object.entries(value)) flatten(item, path ? `${path}.${key}` : key, into);
-  else if (value !== null) {
-    if (!into.has(path)) into.set(path, []);
-    into.get(path)!.push(value);
-  }
-  return into;
+/** A document's values by dotted path, as its mapping names them. An object at one of the `whole` paths stays one value. */
+export function flatten(document: Json, whole: string[] = []): Map<string, Json[]> {
+  const values = new Map<string, Json[]>();
+  const walk = (value: Json, path: string) => {
+    if (Array.isArray(value)) for (const item of value) walk(item, path);
+    else if (isObject(value) && !whole.includes(path))
+      for (const [key, item] of Object.entries(value)) walk(item, path ? `${path}.${key}` : key);
+    else if (value !== null) {
+      if (!values.has(path)) values.set(path, []);
+      values.get(path)!.push(value);
+    }
+  };
+  walk(document, '');
+  return values;
 }

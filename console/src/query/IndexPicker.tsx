@@ -2,10 +2,20 @@ import { useState } from 'preact/hooks';
 import { listSources } from '../api/indices';
 import { t } from '../i18n';
 import { useLoad } from '../lib/load';
+import { stored } from '../lib/stored';
 import { Combo } from '../ui/Combo';
 import { contains } from '../ui/form';
 
 const kinds = { indices: 'Index', aliases: 'Alias', data_streams: 'Data stream' } as const;
+
+/** The index that was last searched. */
+export const lastIndex = stored('index', '');
+
+/** Where to start: with the last index if it is still there, or else with the first. Empty if there is none. */
+export async function likelyIndex(signal?: AbortSignal): Promise<string> {
+  const sources = await listSources(signal);
+  return (sources.find(({ name }) => name === lastIndex.value) ?? sources[0])?.name ?? '';
+}
 
 /** Picks an index, an alias or a data stream, or takes a list of names and patterns. */
 export function IndexPicker({ value, onChange }: { value: string; onChange: (index: string) => void }) {

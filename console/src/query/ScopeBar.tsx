@@ -1,8 +1,8 @@
 import type { ComponentChildren } from 'preact';
-import { useLayoutEffect, useState } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useState } from 'preact/hooks';
 import type { Field } from '../api/fields';
 import { t } from '../i18n';
-import { asText } from '../lib/json';
+import { asLabel } from '../lib/json';
 import { useLoad } from '../lib/load';
 import { Button } from '../ui/Button';
 import { Combo } from '../ui/Combo';
@@ -22,6 +22,13 @@ interface Props {
   children?: ComponentChildren;
 }
 
+/** The key / leads to the query from anywhere but another box. */
+function focusQuery(event: KeyboardEvent): void {
+  if (event.key !== '/' || (event.target as Element).closest('input, select, dialog')) return;
+  event.preventDefault();
+  document.querySelector<HTMLElement>('.scope > .grow input')?.focus();
+}
+
 /** The query, the time range and the filters. */
 export function ScopeBar({ index, fields, scope, timed, onChange, onRefresh, children }: Props) {
   const [draft, setDraft] = useState({ text: scope.query, caret: scope.query.length });
@@ -30,6 +37,10 @@ export function ScopeBar({ index, fields, scope, timed, onChange, onRefresh, chi
     async (signal) => ({ draft, list: await suggest(index, fields, draft.text, draft.caret, signal) }),
     [index, fields.length, draft],
   );
+  useEffect(() => {
+    addEventListener('keydown', focusQuery);
+    return () => removeEventListener('keydown', focusQuery);
+  }, []);
   const submit = () => (draft.text === scope.query ? onRefresh() : onChange({ query: draft.text }));
   return (
     <>
@@ -65,7 +76,8 @@ export function ScopeBar({ index, fields, scope, timed, onChange, onRefresh, chi
                 title={t('Invert this filter')}
                 onClick={() => onChange({ filters: withFilter(scope.filters, { ...filter, not: !filter.not }) })}
               >
-                {filter.field} {filter.not ? '≠' : '='} <b>{filter.value === undefined ? '*' : asText(filter.value)}</b>
+                {filter.field} {filter.not ? '≠' : '='}{' '}
+                <b>{filter.value === undefined ? '*' : asLabel(filter.value)}</b>
               </button>
               <Button
                 icon="close"

@@ -1,8 +1,8 @@
 import { t } from '../i18n';
 import { moment } from '../i18n/format';
-import { Button } from '../ui/Button';
 import { close, FormDialog } from '../ui/dialog';
 import { Input, type Values } from '../ui/form';
+import { timeZone } from './scope';
 import { between, presets, toMillis, type TimeRange } from './time';
 
 export function TimeDialog({ range, onChange }: { range: TimeRange; onChange: (range: TimeRange) => void }) {
@@ -15,17 +15,20 @@ export function TimeDialog({ range, onChange }: { range: TimeRange; onChange: (r
   };
   return (
     <FormDialog title={t('Time range')} action={t('Apply')} onSubmit={apply}>
-      <div class="row wrap">
+      <div class="presets">
         {presets.map(([from, name]) => (
-          <Button
+          <button
             key={from}
+            type="button"
+            class="toggle"
+            aria-pressed={range.from === from && range.to === (from && 'now')}
             onClick={() => {
               onChange({ from, to: from && 'now' });
               close();
             }}
           >
             {t(name)}
-          </Button>
+          </button>
         ))}
       </div>
       <div class="pair">
@@ -39,6 +42,7 @@ export function TimeDialog({ range, onChange }: { range: TimeRange; onChange: (r
         />
         <Input label={t('To')} name="to" type="datetime-local" step={1} required defaultValue={local(range.to, 0)} />
       </div>
+      <small class="muted">{t('Times are in {zone}.', { zone: timeZone() })}</small>
     </FormDialog>
   );
 }

@@ -37,7 +37,7 @@ async function valuesOf(index: string, field: Field, prefix: string, signal: Abo
     signal,
   );
   return (aggregations?.top.buckets ?? [])
-    .map((bucket) => asText(bucketValue(bucket)))
+    .map((bucket) => asText(bucketValue(bucket, field.type)))
     .filter((value) => value.startsWith(prefix))
     .slice(0, 10);
 }

@@ -7,6 +7,8 @@ export interface Filter {
   field: string;
   value?: Scalar;
   not?: boolean;
+  /** The nested object that holds the field. */
+  nested?: string;
 }
 
 /** What picks documents, in Discover and on a dashboard. */
@@ -17,8 +19,10 @@ export interface Scope extends TimeRange {
 
 export const everything: Scope = { query: '', filters: [], from: '', to: '' };
 
-const clause = ({ field, value }: Filter) =>
-  value === undefined ? { exists: { field } } : { match_phrase: { [field]: value } };
+function clause({ field, value, nested }: Filter): object {
+  const query = value === undefined ? { exists: { field } } : { match_phrase: { [field]: value } };
+  return nested ? { nested: { path: nested, query, ignore_unmapped: true } } : query;
+}
 
 export function toQuery({ query, filters, from, to }: Scope, timeField?: string): object {
   const filter: object[] = filters.filter((one) => !one.not).map(clause);

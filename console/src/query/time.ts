@@ -36,8 +36,12 @@ export const between = (from: number, to: number): TimeRange => ({
 
 export function describeRange({ from, to }: TimeRange): string {
   const preset = presets.find(([start]) => start === from && to === (from && 'now'));
-  const show = (end: string) => (toMillis(end) === undefined ? '…' : moment(toMillis(end)!).slice(0, 16));
-  return preset ? t(preset[1]) : `${show(from)} → ${show(to)}`;
+  if (preset) return t(preset[1]);
+  const brief = (toMillis(to) ?? Infinity) - (toMillis(from) ?? -Infinity) < units.h;
+  const show = (end: string) =>
+    toMillis(end) === undefined ? end || '…' : moment(toMillis(end)!).slice(0, brief ? 19 : 16);
+  const [start, end] = [show(from), show(to)];
+  return `${start} → ${end.length > 11 && start.startsWith(end.slice(0, 11)) ? end.slice(11) : end}`;
 }
 
 const steps = '1ms 10ms 100ms 1s 5s 10s 30s 1m 5m 10m 30m 1h 3h 6h 12h 1d 2d 7d 30d 90d 365d'.split(' ').map(lengthOf);

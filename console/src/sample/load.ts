@@ -11,7 +11,7 @@ const index = 'sample-orders';
 /** Creates the sample's index, a saved search and a dashboard, and returns the dashboard's id. */
 export async function loadSample(): Promise<string> {
   await createIndex(index, { settings: { number_of_shards: 3 }, mappings });
-  await putDocuments(index, orders(3000, Date.now()));
+  await putDocuments(index, orders(3000, new Date().setHours(0, 0, 0, 0)));
   const panel = (own: Partial<Panel>): Panel => ({ ...blankPanel(index), ...own });
   const state: Board = {
     ...everything,

@@ -99,7 +99,8 @@ export const mappings = {
   },
 };
 
-export function orders(count: number, now: number): object[] {
+/** The orders of the thirty days before `end`. */
+export function orders(count: number, end: number): object[] {
   let seed = 7;
   const random = () => (seed = (seed * 48_271) % 2_147_483_647) / 2_147_483_647;
   const pick = <T>(list: readonly T[], skew: number) => list[Math.floor(random() ** skew * list.length)]!;
@@ -112,7 +113,7 @@ export function orders(count: number, now: number): object[] {
     const [zhVerdict, enVerdict] = verdicts[rating - 1]!;
     const zh = random() < 0.6;
     made.push({
-      '@timestamp': new Date(now - age * 86_400_000).toISOString(),
+      '@timestamp': new Date(end - age * 86_400_000).toISOString(),
       product: `${zhName} ${enName}`,
       review: zh ? `${zhPraise}。${zhVerdict}。` : `${enPraise}. ${enVerdict}.`,
       category,

@@ -1,4 +1,4 @@
-import { ApiError } from '../api/client';
+import { hasStatus } from '../api/client';
 import { logIn } from '../api/security';
 import { t } from '../i18n';
 import { Button } from '../ui/Button';
@@ -10,7 +10,7 @@ const focus = (form: HTMLFormElement | null) => form?.querySelector('input')?.fo
 
 export function Login() {
   const form = useSubmit((values) => logIn(values.text('username'), values.exact('password')));
-  const wrong = form.error instanceof ApiError && form.error.status === 401;
+  const wrong = hasStatus(form.error, 401);
   return (
     <main class="login">
       <form class="card stack" ref={focus} onSubmit={form.onSubmit}>

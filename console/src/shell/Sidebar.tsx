@@ -1,8 +1,9 @@
-import { ApiError, user } from '../api/client';
+import { hasStatus, user } from '../api/client';
 import { getHealth } from '../api/cluster';
 import { logOut } from '../api/security';
 import { t } from '../i18n';
 import { useLoad } from '../lib/load';
+import { href, route } from '../lib/router';
 import { Button } from '../ui/Button';
 import { Icon } from '../ui/Icon';
 import { HealthMark } from '../ui/layout';
@@ -11,7 +12,7 @@ import { views, type View } from './views';
 
 function Pulse() {
   const { data, error } = useLoad(getHealth, null, 3000);
-  if (error instanceof ApiError && error.status === 403) return null;
+  if (hasStatus(error, 403)) return null;
   return (
     <div class="row pulse">
       {error ? (
@@ -30,7 +31,11 @@ function Pulse() {
   );
 }
 
+/** The address at which each view that resumes was left. */
+const left = new Map<View, string>();
+
 export function Sidebar({ current }: { current?: View }) {
+  if (current?.resumes) left.set(current, href(current.path, Object.fromEntries(route.value.params)));
   return (
     <aside class="sidebar">
       <Brand />
@@ -38,7 +43,7 @@ export function Sidebar({ current }: { current?: View }) {
         {views.map((view) => (
           <a
             key={view.path}
-            href={`#/${view.path}`}
+            href={(view !== current && left.get(view)) || `#/${view.path}`}
             title={t(view.name)}
             aria-current={view === current ? 'page' : undefined}
           >

@@ -6,6 +6,8 @@ export interface View {
   path: string;
   name: Text;
   icon: IconName;
+  /** Whether coming back to it finds it as it was left. */
+  resumes?: boolean;
   load: () => Promise<ComponentType>;
 }
 
@@ -21,6 +23,7 @@ export const views: View[] = [
     path: 'discover',
     name: 'Discover',
     icon: 'search',
+    resumes: true,
     load: async () => (await import('../views/discover/Discover')).Discover,
   },
   {

@@ -85,7 +85,11 @@ export function Table<T>({
         <thead>
           <tr>
             {columns.map((column, i) => (
-              <th key={i} class={column.end ? 'end' : undefined}>
+              <th
+                key={i}
+                class={!column.title ? 'tools' : column.end ? 'end' : undefined}
+                aria-sort={sort.column !== i ? undefined : sort.sign > 0 ? 'ascending' : 'descending'}
+              >
                 {column.order ? (
                   <SortButton
                     direction={sort.column !== i ? undefined : sort.sign > 0 ? 'asc' : 'desc'}

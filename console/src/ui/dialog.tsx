@@ -32,7 +32,7 @@ export function Dialog({ title, size, children }: Props) {
   useLayoutEffect(() => {
     const dialog = element.current!;
     dialog.showModal();
-    dialog.querySelector<HTMLElement>('form :is(input, select, textarea):enabled')?.focus();
+    dialog.querySelector<HTMLElement>('form :is(input, select, textarea, [aria-pressed=true]):enabled')?.focus();
     return () => dialog.close(); // which gives the focus back
   }, []);
   return (
@@ -40,6 +40,7 @@ export function Dialog({ title, size, children }: Props) {
       ref={element}
       class={size}
       aria-labelledby={id}
+      closedby={size === 'drawer' ? 'any' : undefined}
       onCancel={(event) => event.target === element.current && close()}
     >
       <header>

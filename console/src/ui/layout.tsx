@@ -7,10 +7,10 @@ interface Titled {
   children?: ComponentChildren;
 }
 
-/** A view. One that should `fill` the window scrolls its own parts. */
-export function Page({ title, actions, fill, children }: Titled & { fill?: boolean }) {
+/** A view, kept to a readable width unless it is `wide`. One that should `fill` the window scrolls its own parts. */
+export function Page({ title, actions, wide, fill, children }: Titled & { wide?: boolean; fill?: boolean }) {
   return (
-    <div class={fill ? 'page fill' : 'page'}>
+    <div class={fill ? 'page fill' : wide ? 'page' : 'page measured'}>
       <header>
         <h1>{title}</h1>
         <div class="row">{actions}</div>

@@ -48,7 +48,8 @@ export async function startCluster({ password } = {}) {
       'log-level': 'error',
     };
     let child;
-    process.on('exit', () => child.kill('SIGKILL'));
+    const end = () => child.kill('SIGKILL');
+    process.on('exit', end);
     return {
       name,
       url: `http://${addresses[i]}`,
@@ -58,7 +59,8 @@ export async function startCluster({ password } = {}) {
           ['serve', ...Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`)],
           { env, stdio: ['ignore', 'ignore', 'inherit'] },
         )),
-      kill: async () => child.kill('SIGKILL') && (await once(child, 'exit')),
+      end,
+      kill: async () => end() && (await once(child, 'exit')),
     };
   });
 
@@ -90,6 +92,10 @@ export async function startCluster({ password } = {}) {
   await call('PUT', '_cluster/settings', {
     persistent: { 'cluster.routing.allocation.disk.threshold_enabled': false },
   });
-  const stop = () => Promise.all(nodes.map((node) => node.kill())).then(() => rm(folder, { recursive: true }));
+  async function stop() {
+    await Promise.all(nodes.map((node) => node.kill()));
+    for (const { end } of nodes) process.off('exit', end);
+    await rm(folder, { recursive: true });
+  }
   return { nodes, url: nodes[0].url, text, call, settled, stop };
 }

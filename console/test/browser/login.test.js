@@ -33,7 +33,15 @@ test('an administrator logs in, and makes a role, a user and a key', async ({
     !(await page.evaluate(() => JSON.stringify([localStorage, sessionStorage, document.cookie]))).includes('battery'),
   );
 
+  const indices = [{ names: ['.tasks'], privileges: ['read'], allow_restricted_indices: true }];
+  await cluster.call('PUT', '_security/role/auditor', { indices });
   await click('Roles', 'link');
+  await click('Edit auditor');
+  await fill('Cluster privileges', 'monitor');
+  await click('Save');
+  await closed();
+  const { auditor } = await cluster.call('GET', '_security/role/auditor');
+  assert.deepEqual([auditor.cluster, auditor.indices], [['monitor'], indices]);
   await click('Add a role');
   await fill('Name', 'reader');
   await fill('Indices', 'public');
@@ -69,4 +77,18 @@ test('an administrator logs in, and makes a role, a user and a key', async ({
   await see('public words');
   await page.getByRole('combobox', { name: 'Index' }).click();
   await shows('[role=option]:visible .clip', ['public']);
+  await visit('traffic');
+  await see('Ask an administrator for the privilege monitor.');
+  await visit('dashboards');
+  await see('Ask an administrator for the privilege read on .sinan-console.');
+
+  await visit('access');
+  await click('Change my password');
+  await fill('New password', 'another secret');
+  await fill('Once more', 'another secret');
+  await click('Save');
+  await see('Saved');
+  await click('Log out');
+  await logIn('mei', 'another secret');
+  await see('mei');
 });

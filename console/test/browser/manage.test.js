@@ -20,6 +20,25 @@ test('a CSV file is previewed, its doubt settled, and loaded', async ({ page, cl
   assert.equal((await cluster.call('GET', 'my-sales/_count?q=sold:9007199254740993 AND day:2025-02-01')).count, 1);
 });
 
+test('times without a zone are read in the one that is chosen', async ({
+  page,
+  cluster,
+  visit,
+  click,
+  choose,
+  see,
+}) => {
+  await visit('indices/upload');
+  const buffer = Buffer.from('what,at\nopened,2025-01-02 08:00:00\n');
+  await page.getByLabel('Upload a file').setInputFiles({ name: 'times.csv', mimeType: 'text/csv', buffer });
+  await choose('Times without a zone are in', 'Asia/Shanghai');
+  await see('2025-01-02T08:00:00+08:00');
+  await click('Load');
+  await click('Open in Discover');
+  await see('2025-01-02 08:00:00');
+  assert.equal((await cluster.call('GET', 'times/_count?q=at:"2025-01-02T00:00:00Z"')).count, 1);
+});
+
 test('an NDJSON file keeps its ids, and names the lines that are left out', async ({
   page,
   cluster,
@@ -138,18 +157,51 @@ test('an index is created, snapshotted, deleted by name and restored', async ({
   await cluster.call('DELETE', 'restored-books'); // with a copy on every node, it would let none be drained
 });
 
-test('a refused change of mapping leads to a rebuild', async ({ cluster, visit, click, choose, see }) => {
-  await cluster.call('PUT', 'codes/_doc/1?refresh', { http: { status: 404, size: 1 } });
+test('a rebuild retypes a field, drops some and changes the shards, or says why not', async ({
+  page,
+  cluster,
+  visit,
+  click,
+  choose,
+  fill,
+  see,
+  closed,
+}) => {
+  await cluster.call('PUT', 'codes/_doc/1?refresh', { http: { status: 404, size: 1 }, note: 'gone' });
   await visit('indices/detail', { name: 'codes' });
   await click('Edit http.status');
   await choose('Type', 'keyword');
   await click('Apply');
-  await click('Rebuild');
-  await see('The index has been rebuilt.');
-  assert.deepEqual((await cluster.call('GET', 'codes/_mapping')).codes.mappings.properties.http.properties, {
-    status: { type: 'keyword' },
-    size: { type: 'long' },
-  });
+  await see('long → keyword');
+  const rebuild = async (outcome = 'The index has been rebuilt.') => {
+    await click('Rebuild');
+    await closed();
+    await page.getByText(outcome).waitFor();
+    await click('Close');
+  };
+  await rebuild();
+  const properties = async () => (await cluster.call('GET', 'codes/_mapping')).codes.mappings.properties;
+  assert.deepEqual((await properties()).http.properties, { status: { type: 'keyword' }, size: { type: 'long' } });
+
+  await click('Stop indexing note.keyword');
+  await rebuild();
+  assert.deepEqual((await properties()).note, { type: 'text' });
+  await click('Stop indexing http.size');
+  await rebuild();
+  assert.equal((await cluster.call('GET', 'codes/_count?q=http.size:1')).count, 0);
+  assert.equal((await cluster.call('GET', 'codes/_source/1')).http.size, 1);
+
+  await click('Edit note');
+  await choose('Type', 'long');
+  await click('Apply');
+  await rebuild('document [1] of [codes] does not fit');
+
+  await click('Settings', 'link');
+  await click('Edit index.number_of_shards');
+  await fill('Value', '2');
+  await click('Apply');
+  await rebuild();
+  await see('2 × 2');
 });
 
 test('a rate limit shows its refusals, and a task is cancelled', async ({
@@ -238,7 +290,7 @@ test('a killed node is seen to go and to return', async ({ page, cluster, visit,
   await cluster.nodes[2].kill();
   await page.locator('.node', { hasText: 'node-3' }).getByText('Away').waitFor({ timeout: 60_000 });
   await click('everywhere [0] Replica · Unassigned');
-  await see('Unassigned because of NODE_LEFT: node [node-3] left');
+  await see('Its node left the cluster. node [node-3] left');
   await page.keyboard.press('Escape');
   cluster.nodes[2].start();
   await cluster.settled();

@@ -5,7 +5,8 @@ import { launch, steps } from './harness.js';
 
 const [folder, pattern = ''] = process.argv.slice(2);
 const password = 'screenshots';
-const [cluster, browser] = await Promise.all([startCluster({ password }), launch()]);
+const browser = await launch();
+let cluster;
 const index = 'sample-orders';
 const press = (selector) => (page) => page.locator(selector).first().click();
 const file = {
@@ -16,11 +17,11 @@ const file = {
   ),
 };
 
-const replicas = (count) => cluster.call('PUT', 'products/_settings', { number_of_replicas: count });
+const addReplicas = () => cluster.call('PUT', 'products/_settings', { number_of_replicas: 3 });
 
 /** Each scene's address, and what to do there. */
 const scenes = {
-  cluster: ['cluster', {}, (page) => page.waitForTimeout(6000)],
+  cluster: ['cluster', {}, (page) => page.waitForTimeout(8000)],
 
   discover: ['discover', { index }, press('.fields li:nth-child(4) button')],
   search: [
@@ -35,6 +36,8 @@ const scenes = {
     press('.fields li:nth-child(5) button'),
   ],
   document: ['discover', { index, query: '普洱茶' }, press('.hits td button')],
+  time: ['discover', { index, from: 'now-7d', to: 'now' }, press('.scope > .button')],
+  mistake: ['discover', { index, query: 'review:(tea' }],
   dashboards: ['dashboards'],
   dashboard: ['dashboards', { id: 'sample' }],
   panel: ['dashboards', { id: 'sample' }, press('.is-line header button:nth-child(3)')],
@@ -49,6 +52,17 @@ const scenes = {
   indices: ['indices'],
   create: ['indices', {}, press('.page > header .primary')],
   index: ['indices/detail', { name: index }],
+  settings: ['indices/detail', { name: index, tab: 'settings' }],
+  aliases: ['indices/detail', { name: index, tab: 'aliases' }],
+  rebuild: [
+    'indices/detail',
+    { name: index },
+    async (page) => {
+      await press('tbody tr:nth-child(2) button')(page);
+      await page.locator('dialog select').selectOption('keyword');
+      await press('dialog [type=submit]')(page);
+    },
+  ],
   drop: ['indices/upload'],
   upload: ['indices/upload', {}, (page) => page.locator('[type=file]').setInputFiles(file)],
   snapshots: ['indices/snapshots'],
@@ -61,7 +75,7 @@ const scenes = {
   users: ['access'],
   roles: ['access/roles'],
   keys: ['access/keys'],
-  unassigned: ['cluster', {}, (page) => replicas(3).then(() => press('.grid .unassigned')(page))],
+  unassigned: ['cluster', {}, (page) => addReplicas().then(() => press('.grid .unassigned')(page))],
 };
 
 async function furnish() {
@@ -70,6 +84,7 @@ async function furnish() {
     ['products', 2],
   ])
     await cluster.call('PUT', name, { settings: { number_of_shards: shards } });
+  await cluster.call('PUT', `${index}/_alias/orders`);
   await cluster.call('PUT', '_dictionaries/default', { words: ['云原生', '螺蛳粉', '大模型', 'A股'] });
   await cluster.call('PUT', '_synonyms/shop', {
     synonyms_set: [{ synonyms: '土豆, 马铃薯, 洋芋' }, { synonyms: 'headphones, earphones, 耳机' }],
@@ -93,12 +108,12 @@ async function furnish() {
       cluster.call('GET', 'products/_search'),
       cluster.call('POST', 'logs-2025.01/_bulk', '{"index":{}}\n{"status":200}\n'.repeat(50)),
     ]);
-  setInterval(work, 400).unref();
+  return setInterval(work, 400);
 }
 
-let furnished = false;
 for (const locale of ['en', 'zh'])
   for (const colorScheme of ['light', 'dark']) {
+    cluster = await startCluster({ password });
     const page = await (await browser.newContext({ locale, colorScheme, timezoneId: 'Asia/Shanghai' })).newPage();
     page.on('pageerror', console.error);
     const sizes = (scene) =>
@@ -123,13 +138,10 @@ for (const locale of ['en', 'zh'])
     await shoot('login');
     await page.keyboard.press('Enter');
     await page.locator('.grid').waitFor();
-    if (!furnished) {
-      await shoot('welcome');
-      await press('.empty .primary')(page);
-      await page.locator('.panels').waitFor();
-      await furnish();
-      furnished = true;
-    }
+    await shoot('welcome');
+    await press('.empty .primary')(page);
+    await page.locator('.panels').waitFor();
+    const traffic = await furnish();
     const { visit } = steps(page, cluster.url);
     for (const [scene, [path, state, act]] of Object.entries(scenes)) {
       if (!sizes(scene).length) continue;
@@ -138,7 +150,13 @@ for (const locale of ['en', 'zh'])
       await act?.(page).catch(console.error);
       await shoot(scene);
     }
+    await cluster.call('PUT', '_security/role/analyst', { indices: [{ names: ['logs-*'], privileges: ['read'] }] });
+    await page.request.post(`${cluster.url}/_security/session`, { data: { username: 'mei', password } });
+    await visit('analysis');
+    await page.reload();
+    await shoot('forbidden');
+    clearInterval(traffic);
     await page.close();
-    await replicas(1);
+    await cluster.stop();
   }
-await Promise.all([browser.close(), cluster.stop()]);
+await browser.close();

@@ -146,12 +146,19 @@ test('Discover completes, filters, brushes, sorts, saves and exports', async ({
   await total(page, expected);
 
   await click('Add the column amount');
-  await page.locator('th').getByRole('button', { name: 'amount' }).click();
-  const sorted = (
+  await page.locator('th').getByRole('button', { name: 'amount', exact: true }).click();
+  const orders = (
     await cluster.call('POST', 'sample-orders/_search', { size: 1000, query: { bool: { must } }, sort: 'amount' })
-  ).hits.hits.map((hit) => String(hit._source.amount));
+  ).hits.hits.map((hit) => hit._source);
+  const sorted = orders.map(({ amount }) => String(amount));
   await shows('.hits td:last-child', sorted.slice(0, 50));
-  assert.equal(await csv(page, click), `\ufeffamount\r\n${sorted.join('\r\n')}\r\n`);
+  const [head, ...lines] = (await csv(page, click)).trimEnd().split('\r\n');
+  assert.equal(head, `\ufeff'@timestamp,amount`);
+  assert.deepEqual(
+    lines.map((line) => line.split(',')[1]),
+    sorted,
+  );
+  assert.deepEqual(lines.toSorted(), orders.map((one) => `${one['@timestamp']},${one.amount}`).toSorted());
 
   await click('Copy as curl');
   assert.equal(JSON.parse(execSync(`${await clipboard()} -s --noproxy '*'`)).hits.total.value, expected);
@@ -167,9 +174,57 @@ test('Discover completes, filters, brushes, sorts, saves and exports', async ({
   await click('In store', 'link');
   await total(page, expected);
   assert.deepEqual(await texts('.chip b'), ['zh']);
+  await shows('h1 .clip', ['In store']);
+
+  await click('Dev tools', 'link');
+  await click('Discover', 'link');
+  await total(page, expected);
+  await page.keyboard.press('/');
+  await page.keyboard.press('End');
+  await page.keyboard.type(' AND nowhere\n');
+  await total(page, 0);
+  await page.goBack();
+  await total(page, expected);
+  assert.equal(await page.getByLabel('Query').inputValue(), 'channel:store');
 });
 
-test('an edit keeps every digit, and does not overwrite another', async ({
+test('every kind of field shows, filters and exports', async ({ page, cluster, visit, click, shows, see }) => {
+  const properties = {
+    day: { type: 'date' },
+    id: { type: 'long' },
+    same: { type: 'alias', path: 'id' },
+    place: { type: 'geo_point' },
+    name: { type: 'text', fields: { raw: { type: 'keyword' } } },
+    parts: { type: 'nested', properties: { sku: { type: 'keyword' } } },
+  };
+  await cluster.call('PUT', 'kinds', { mappings: { properties } });
+  await visit('discover', { index: 'kinds', columns: '["same","place"]' });
+  await see('This index has no documents yet');
+  await cluster.call(
+    'PUT',
+    'kinds/_doc/1',
+    '{"day":"2025-01-02","id":9007199254740993,"place":{"lat":1,"lon":2},"name":"Ann Lee","parts":[{"sku":"a"}]}',
+  );
+  await cluster.call('PUT', 'kinds/_doc/2?refresh', '{"day":"2025-01-01","id":9007199254740992}');
+  await click('Search');
+  await total(page, 2);
+  await click('Open the document');
+  await click('Only a');
+  await shows('.hits td + td', ['2025-01-02', '9007199254740993', '{"lat":1,"lon":2}']);
+  assert.equal(
+    await csv(page, click),
+    '\ufeffday,same,place\r\n2025-01-02,9007199254740993,"{""lat"":1,""lon"":2}"\r\n',
+  );
+  await click('name');
+  await shows('.top-value .clip', ['Ann Lee']);
+  await click('Remove this filter');
+  await click('id');
+  await click('Only 9007199254740992');
+  await page.reload();
+  await shows('.hits td + td', ['2025-01-01', '9007199254740992', '–']);
+});
+
+test('an edit keeps every digit, is not piped again, and does not overwrite another', async ({
   page,
   cluster,
   visit,
@@ -178,12 +233,14 @@ test('an edit keeps every digit, and does not overwrite another', async ({
   closed,
 }) => {
   await cluster.call('PUT', 'big/_doc/a%2Fb?refresh&routing=r', '{"n":9007199254740993,"f":1.0}');
+  await cluster.call('PUT', '_ingest/pipeline/stamp', { processors: [{ set: { field: 'piped', value: true } }] });
+  await cluster.call('PUT', 'big/_settings', { default_pipeline: 'stamp' });
   await visit('discover', { index: 'big' });
   await see('9007199254740993');
   const edit = async () => {
     await click('Open the document');
     await click('Edit');
-    await page.locator('.cm-content').click();
+    await page.locator('.cm-focused').waitFor();
     await page.keyboard.press('Control+Home');
     await page.keyboard.press('ArrowRight');
     await page.keyboard.insertText('"new":true,');

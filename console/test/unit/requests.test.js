@@ -63,7 +63,8 @@ test('no text makes a reader throw', () => {
 test('curl commands are read, or left alone', () => {
   assert.equal(fromCurl('$ curl -sXDELETE -u a:b https://host:9200/x | jq'), 'DELETE /x');
   assert.equal(fromCurl(`curl localhost:9200/_count -d'{}'`), 'POST /_count\n{}');
-  for (const other of ['curl host/_bulk --data-binary @file', 'curl host/a\ncurl host/b', 'curly'])
+  assert.equal(fromCurl('curl host/a | jq .\ncurl host/b -d curl'), 'GET /a\n\nPOST /b\ncurl');
+  for (const other of ['curl host/_bulk --data-binary @file', 'curl host/a\nrm b', 'curly'])
     assert.equal(fromCurl(other), undefined);
 });
 

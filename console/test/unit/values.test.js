@@ -1,11 +1,12 @@
 import assert from 'node:assert/strict';
 import { readdirSync, readFileSync } from 'node:fs';
 import { test } from 'node:test';
-import { path } from '../../src/api/client';
+import { describe, path } from '../../src/api/client';
+import { bucketValue } from '../../src/api/search';
 import { zh } from '../../src/i18n/zh';
 import { flatten, parse } from '../../src/lib/json';
 import { escapeField, quoteValue, typing } from '../../src/query/complete';
-import { stepFor, toMillis } from '../../src/query/time';
+import { describeRange, stepFor, toMillis } from '../../src/query/time';
 import { csvLine } from '../../src/views/discover/csv';
 import { markEnd, markStart, pieces } from '../../src/views/discover/marks';
 
@@ -41,6 +42,29 @@ test('the query bar knows what is being typed', () => {
 
 test('times and intervals', () => {
   assert.deepEqual([toMillis('now-15m', 1e6), toMillis(''), stepFor(86_400_000, 50)], [100_000, undefined, 1_800_000]);
+});
+
+test('a range within a minute shows its seconds, and its day once', () =>
+  assert.equal(
+    describeRange({ from: '2025-01-02T03:04:05', to: '2025-01-02T03:04:50' }),
+    '2025-01-02 03:04:05 → 03:04:50',
+  ));
+
+test('a float is named as it was written', () =>
+  assert.deepEqual(
+    ['float', 'double'].map((type) => bucketValue({ key: Math.fround(19.99) }, type)),
+    [19.99, 19.989999771118164],
+  ));
+
+test('an error says each thing once', () => {
+  const caused_by = {
+    reason: 'Failed to parse [(]: it ends early',
+    caused_by: { reason: "Cannot parse '(': it ends early" },
+  };
+  assert.equal(
+    describe({ type: 'search_phase_execution_exception', reason: 'all shards failed', caused_by }),
+    caused_by.reason,
+  );
 });
 
 test('a name cannot change a path', () => {

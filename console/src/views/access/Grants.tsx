@@ -24,9 +24,14 @@ export function Grants({ role }: { role?: Role }) {
   );
 }
 
-export function readGrants(values: Values): Role {
+/** What the inputs grant, with all else that the `old` role says of each set of indices. */
+export function readGrants(values: Values, old?: Role): Role {
   const indices = values
     .all('names')
-    .map((names, i) => ({ names: splitList(names), privileges: splitList(values.all('privileges')[i]!) }));
+    .map((names, i) => ({
+      ...old?.indices[i],
+      names: splitList(names),
+      privileges: splitList(values.all('privileges')[i]!),
+    }));
   return { cluster: splitList(values.text('cluster')), indices: indices.filter(({ names }) => names.length) };
 }

@@ -15,7 +15,7 @@ export function Roles() {
     const save = async (values: Values) => {
       if (load.data?.some(([other]) => other === values.text('name'))) throw new Error(t('That name is taken.'));
       await putRole(name ?? values.text('name'), {
-        ...readGrants(values),
+        ...readGrants(values, old),
         metadata: old?.metadata,
         description: old?.description,
       });

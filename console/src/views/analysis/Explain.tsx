@@ -1,5 +1,5 @@
-import { useState } from 'preact/hooks';
-import { ApiError } from '../../api/client';
+import { useLayoutEffect, useState } from 'preact/hooks';
+import { hasStatus } from '../../api/client';
 import { getFields } from '../../api/fields';
 import type { Reason } from '../../api/search';
 import { t } from '../../i18n';
@@ -9,7 +9,8 @@ import { addressState } from '../../lib/router';
 import { IndexPicker } from '../../query/IndexPicker';
 import { Button } from '../../ui/Button';
 import { Input, Labelled, Select, useSubmit } from '../../ui/form';
-import { Badge, Card } from '../../ui/layout';
+import { Icon } from '../../ui/Icon';
+import { Card } from '../../ui/layout';
 import { Empty, Failure, Loaded } from '../../ui/states';
 import { diagnose, type Question } from './diagnose';
 import { TokenList } from './TokenList';
@@ -34,12 +35,16 @@ function Tree({ reason: { value, description, details = [] }, depth }: { reason:
 
 function Verdict({ question }: { question: Question }) {
   const load = useLoad(() => diagnose(question));
-  if (load.error instanceof ApiError && load.error.status === 404 && !load.error.details.type)
+  if (hasStatus(load.error, 404) && !load.error.details.type)
     return <Failure error={new Error(t('The index has no document with this id.'))} />;
   return (
     <Loaded from={load}>
       {({ matched, explanation, words }) => (
         <>
+          <div class={matched ? 'notice good' : 'notice warn'} role="status">
+            <Icon name={matched ? 'check' : 'close'} />
+            <b>{matched ? t('It matches') : t('It does not match')}</b>
+          </div>
           {words && (
             <div class="columns">
               <Card
@@ -53,12 +58,7 @@ function Verdict({ question }: { question: Question }) {
               </Card>
             </div>
           )}
-          <Card
-            title={t('Score')}
-            actions={
-              <Badge tone={matched ? 'good' : 'bad'}>{matched ? t('It matches') : t('It does not match')}</Badge>
-            }
-          >
+          <Card title={matched ? t('Score') : t('Reason')}>
             <Tree reason={explanation} depth={0} />
           </Card>
         </>
@@ -75,6 +75,8 @@ export function Explain() {
     useLoad(async () => (index ? getFields(index) : []), index).data?.filter(
       ({ kind }) => kind === 'text' || kind === 'keyword',
     ) ?? [];
+  const [typed, setTyped] = useState({ id, query });
+  useLayoutEffect(() => setTyped({ id, query }), [id, query]);
   const form = useSubmit((values) => {
     update({ id: values.exact('id'), query: values.text('query') });
     setRound(round + 1);
@@ -86,7 +88,13 @@ export function Explain() {
           <Labelled label={t('Index')}>
             <IndexPicker value={index} onChange={(next) => update({ index: next, field: '', routing: '' })} />
           </Labelled>
-          <Input label={t('Document id')} name="id" defaultValue={id} required />
+          <Input
+            label={t('Document id')}
+            name="id"
+            value={typed.id}
+            onInput={(event) => setTyped({ ...typed, id: event.currentTarget.value })}
+            required
+          />
           <Select
             label={t('Field')}
             value={field}
@@ -97,7 +105,8 @@ export function Explain() {
             <Input
               label={t('Query')}
               name="query"
-              defaultValue={query}
+              value={typed.query}
+              onInput={(event) => setTyped({ ...typed, query: event.currentTarget.value })}
               placeholder={t('Words, or a query in JSON')}
               required
             />

@@ -43,7 +43,7 @@ function Rules({ set, find, onFind }: { set: string; find: string; onFind: (text
   return (
     <Card
       flush
-      title={t('Rules')}
+      title={load.data && t('{n} rule|{n} rules', { n: load.data.length })}
       actions={
         <>
           <Finder label={t('Find a word')} value={find} onInput={onFind} />

@@ -1,5 +1,5 @@
 import { builtInAnalyzers } from '../../api/analysis';
-import { getIndex, listSources } from '../../api/indices';
+import { getIndex, listSources, ownAnalyzers } from '../../api/indices';
 import { t } from '../../i18n';
 import { toggled } from '../../lib/lists';
 import { useLoad } from '../../lib/load';
@@ -7,11 +7,6 @@ import { addressState } from '../../lib/router';
 import { Labelled, Select } from '../../ui/form';
 import { Card } from '../../ui/layout';
 import { LiveTokens } from './TokenList';
-
-async function ownAnalyzers(index: string): Promise<string[]> {
-  const keys = index ? Object.keys((await getIndex(index)).settings) : [];
-  return keys.flatMap((key) => /^index\.analysis\.analyzer\.([^.]+)/.exec(key)?.[1] ?? []);
-}
 
 export function Tokens() {
   const [{ text, index, analyzers }, update] = addressState({
@@ -23,7 +18,7 @@ export function Tokens() {
     useLoad(listSources)
       .data?.filter(({ kind }) => kind === 'indices')
       .map(({ name }) => name) ?? [];
-  const own = useLoad(() => ownAnalyzers(index), index).data ?? [];
+  const own = useLoad(async () => (index ? ownAnalyzers(await getIndex(index)) : []), index).data ?? [];
   return (
     <>
       <Card>

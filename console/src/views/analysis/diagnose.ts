@@ -12,9 +12,12 @@ export interface Question {
   query: string;
 }
 
-/** A query in JSON is taken as it is. Other text is matched against the field or, with no field, read as in Discover. */
+/** A query or a search's body in JSON is taken as it is. Other text is matched against the field or, with no field, read as in Discover. */
 function queryOf({ field, query }: Question): object {
-  if (query.startsWith('{')) return parse<object>(query);
+  if (query.startsWith('{')) {
+    const body = parse<{ query?: object }>(query);
+    return body.query ?? body;
+  }
   return field ? { match: { [field]: query } } : toQuery({ ...everything, query });
 }
 

@@ -1,5 +1,5 @@
 import { useEffect } from 'preact/hooks';
-import { ApiError } from '../../api/client';
+import { hasStatus } from '../../api/client';
 import { getHealth, getNodeStats } from '../../api/cluster';
 import { listIndices } from '../../api/indices';
 import { t } from '../../i18n';
@@ -19,11 +19,11 @@ export function Cluster() {
   const indices = useLoad((signal) => listIndices(false, signal), null, 5000).data;
   const samples = useLoad(async (signal) => record(await getNodeStats(signal)), null, 2000).data;
   // Someone who may only search is better off starting there.
-  const misplaced = !route.value.view && state.error instanceof ApiError && state.error.status === 403;
+  const misplaced = !route.value.view && hasStatus(state.error, 403);
   useEffect(() => void (misplaced && go('discover', {}, 'replaceState')), [misplaced]);
   const total = (column: 'docs.count' | 'store.size') => sum(indices?.map((row) => Number(row[column])) ?? []);
   return (
-    <Page title={t('Cluster')}>
+    <Page wide title={t('Cluster')}>
       <Loaded from={state} live>
         {([health, layout]) => (
           <>

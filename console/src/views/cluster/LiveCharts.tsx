@@ -52,7 +52,7 @@ function charts(samples: Sample[]) {
             title={t(name)}
             actions={<b>{counter ? t('{rate}/s', { rate: number(Math.round(latest)) }) : bytes(latest)}</b>}
           >
-            <TimeChart label={t(name)} times={times} series={series} step={2000} inBytes={!counter} height={124} />
+            <TimeChart label={t(name)} times={times} series={series} step={2000} inBytes={!counter} />
           </Card>
         );
       })}

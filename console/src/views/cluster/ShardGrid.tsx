@@ -4,6 +4,7 @@ import { addressState, href } from '../../lib/router';
 import { open } from '../../ui/dialog';
 import { Check, contains, Finder } from '../../ui/form';
 import { Badge, Card } from '../../ui/layout';
+import { Empty } from '../../ui/states';
 import { CopyDialog, copyName, NodeDialog } from './dialogs';
 import type { Copy, Layout, Member, Row } from './layout';
 
@@ -133,6 +134,13 @@ export function ShardGrid({ layout, onChange }: { layout: Layout; onChange: () =
           <IndexRow key={row.index} row={row} columns={columns} onPick={pick} />
         ))}
       </div>
+      {!rows.length &&
+        layout.rows.length > 0 &&
+        (find ? (
+          <Empty icon="search" title={t('Nothing matches')} />
+        ) : (
+          <Empty icon="check" title={t('Every copy is assigned')} />
+        ))}
       <footer class="legend">
         <span>
           <i class="shard primary" />

@@ -1,5 +1,5 @@
 import { explainCopy, moveCopy, setDrained } from '../../api/cluster';
-import { t } from '../../i18n';
+import { t, type Text } from '../../i18n';
 import { useLoad } from '../../lib/load';
 import { Button } from '../../ui/Button';
 import { close, Dialog, FormDialog } from '../../ui/dialog';
@@ -11,18 +11,27 @@ import { loadLayout, type Copy, type Member } from './layout';
 export const copyName = ({ index, shard, primary }: Copy) =>
   `${index} [${shard}] ${primary ? t('Primary') : t('Replica')}`;
 
+const causes: Record<string, Text> = {
+  INDEX_CREATED: 'The index is new.',
+  REPLICA_ADDED: 'More replicas were asked for.',
+  NODE_LEFT: 'Its node left the cluster.',
+  NODE_RESTARTING: 'Its node is restarting.',
+  ALLOCATION_FAILED: 'It failed on its node.',
+  PRIMARY_FAILED: 'Its primary failed.',
+  NEW_INDEX_RESTORED: 'It is being restored from a snapshot.',
+};
+
 function WhyUnassigned({ copy }: { copy: Copy }) {
   return (
     <Loaded from={useLoad(() => explainCopy(copy))}>
       {({ allocate_explanation, unassigned_info, node_allocation_decisions = [] }) =>
         unassigned_info ? (
           <>
-            <div class="notice warn">{allocate_explanation}</div>
-            <p class="muted">
-              {t('Unassigned because of {reason}', {
-                reason: [unassigned_info.reason, unassigned_info.details].filter(Boolean).join(': '),
-              })}
+            <p>
+              {causes[unassigned_info.reason] ? t(causes[unassigned_info.reason]!) : unassigned_info.reason}{' '}
+              <span class="muted">{unassigned_info.details}</span>
             </p>
+            <div class="notice warn">{allocate_explanation}</div>
             <Table
               rows={node_allocation_decisions}
               columns={[

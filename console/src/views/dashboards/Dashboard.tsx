@@ -1,11 +1,11 @@
 import { useEffect, useState } from 'preact/hooks';
 import { getFields } from '../../api/fields';
-import { listSources } from '../../api/indices';
 import { save, type Saved } from '../../api/saved';
 import { t } from '../../i18n';
 import { duration } from '../../i18n/format';
 import { useLoad } from '../../lib/load';
 import { addressState, go } from '../../lib/router';
+import { likelyIndex } from '../../query/IndexPicker';
 import { ScopeBar } from '../../query/ScopeBar';
 import { Button } from '../../ui/Button';
 import { askName, open } from '../../ui/dialog';
@@ -34,7 +34,7 @@ export function Dashboard({ initial }: { initial: Saved<Board> }) {
 
   const edit = (at: number, panel: Panel) =>
     open(<PanelEditor initial={panel} scope={scope} onDone={(done) => setPanels(panels.toSpliced(at, 1, done))} />);
-  const add = async () => edit(panels.length, blankPanel(panels.at(-1)?.index ?? (await listSources())[0]?.name ?? ''));
+  const add = async () => edit(panels.length, blankPanel(panels.at(-1)?.index ?? (await likelyIndex())));
   const swap = (a: number, b: number) => setPanels(panels.with(a, panels[b]!).with(b, panels[a]!));
   const store = async (title: string) => {
     const stored = await save<Board>('dashboard', { ...saved, title, state: { ...scope, refresh, panels } });
@@ -59,6 +59,7 @@ export function Dashboard({ initial }: { initial: Saved<Board> }) {
 
   return (
     <Page
+      wide
       title={
         <>
           <a href="#/dashboards">{t('Dashboards')}</a>

@@ -20,7 +20,16 @@ function Opened({ id }: { id: string }) {
     <Dashboard initial={load.data} />
   ) : (
     <Page title={t('Dashboards')}>
-      <Loaded from={load}>{() => null}</Loaded>
+      <Loaded
+        from={load}
+        missing={
+          <Empty icon="chart" title={t('There is no such dashboard')} hint={t('It may have been deleted.')}>
+            <a href="#/dashboards">{t('All dashboards')}</a>
+          </Empty>
+        }
+      >
+        {() => null}
+      </Loaded>
     </Page>
   );
 }

@@ -2,14 +2,14 @@ import { Bars, Pie, type Category } from '../../charts/categories';
 import { Legend, TimeChart } from '../../charts/TimeChart';
 import { t } from '../../i18n';
 import { number } from '../../i18n/format';
-import { asText } from '../../lib/json';
+import { asLabel } from '../../lib/json';
 import { useLoad } from '../../lib/load';
 import { withFilter, type Scope } from '../../query/scope';
 import { between } from '../../query/time';
 import { Loaded } from '../../ui/states';
 import { Table } from '../../ui/Table';
 import { loadPanel, type PanelData } from './data';
-import { metricName, titleOf, type Panel } from './model';
+import { fieldName, metricName, titleOf, type Panel } from './model';
 
 interface Props {
   panel: Panel;
@@ -30,7 +30,6 @@ function Drawing({ panel, scope, onChange, data }: Props & { data: PanelData }) 
           series={data.series}
           bars={panel.type === 'bar'}
           step={panel.type === 'bar' ? data.step : 0}
-          height={data.series.length > 1 ? 190 : 212}
           onBrush={onChange && ((from, to) => onChange(between(from, to)))}
         />
         {data.series.length > 1 && <Legend names={data.series.map(({ name }) => name)} />}
@@ -42,7 +41,7 @@ function Drawing({ panel, scope, onChange, data }: Props & { data: PanelData }) 
       ? []
       : [
           {
-            name: asText(key),
+            name: asLabel(key),
             value,
             pick: onChange && (() => onChange({ filters: withFilter(scope.filters, { field: panel.by, value: key }) })),
           },
@@ -56,7 +55,7 @@ function Drawing({ panel, scope, onChange, data }: Props & { data: PanelData }) 
       rows={items}
       columns={[
         {
-          title: panel.by,
+          title: fieldName(panel.by),
           order: ({ name }) => name,
           cell: ({ name, pick }) => (
             <button type="button" onClick={pick}>

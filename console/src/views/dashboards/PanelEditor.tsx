@@ -3,7 +3,7 @@ import { getFields, type Field } from '../../api/fields';
 import { t, translated } from '../../i18n';
 import { useLoad, useSettled } from '../../lib/load';
 import { IndexPicker } from '../../query/IndexPicker';
-import type { Scope } from '../../query/scope';
+import { defaultTimeField, type Scope } from '../../query/scope';
 import { FormDialog } from '../../ui/dialog';
 import { Input, Labelled, Select } from '../../ui/form';
 import { Card } from '../../ui/layout';
@@ -36,9 +36,15 @@ export function PanelEditor({
   const [draft, setDraft] = useState(initial);
 
   const fields = useLoad(async (signal) => (draft.index ? getFields(draft.index, signal) : []), draft.index);
-  const can = choices(draft, fields.data ?? []);
+  const all = fields.data ?? [];
+  const can = choices(draft, all);
   const fitting = (key: keyof typeof can, otherwise = '') => (can[key].includes(draft[key]) ? draft[key] : otherwise);
-  const panel = { ...draft, of: fitting('of', can.of[0]), by: fitting('by', can.by[0]), split: fitting('split') };
+  const likeliest = [
+    defaultTimeField(all),
+    all.find(({ kind, exact }) => kind === 'keyword' && exact)?.name,
+    can.by[0],
+  ].find((name) => name && can.by.includes(name));
+  const panel = { ...draft, of: fitting('of', can.of[0]), by: fitting('by', likeliest), split: fitting('split') };
   const query = useSettled(panel.query, 500);
   const { type } = panel;
   const ready = isComplete(panel) && !fields.loading && !fields.error;
@@ -106,6 +112,7 @@ export function PanelEditor({
           <Input
             label={t('Query for this panel alone')}
             value={panel.query}
+            placeholder={t('Search for words, or field:value')}
             onInput={(event) => set({ query: event.currentTarget.value })}
           />
         </div>

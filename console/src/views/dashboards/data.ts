@@ -2,7 +2,7 @@
 import { getFields } from '../../api/fields';
 import { bucketValue, search, type Bucket, type Buckets } from '../../api/search';
 import type { Series } from '../../charts/TimeChart';
-import { asText, type Scalar } from '../../lib/json';
+import { asLabel, type Scalar } from '../../lib/json';
 import { planHistogram } from '../../query/histogram';
 import { defaultTimeField, everything, toQuery, type Scope } from '../../query/scope';
 import { metricName, type Panel } from './model';
@@ -48,6 +48,7 @@ export async function loadPanel(panel: Panel, scope: Scope, signal: AbortSignal)
   };
   const ask = <A>(aggs?: object) => search<A>(panel.index, { size: 0, track_total_hits: true, query, aggs }, signal);
   const aggs = metricAggs(panel);
+  const keyOf = (bucket: Bucket, field: string) => bucketValue(bucket, fields.find(({ name }) => name === field)?.type);
 
   if (panel.type === 'number') {
     const { hits, aggregations } = await ask<Measured>(aggs);
@@ -64,7 +65,10 @@ export async function loadPanel(panel: Panel, scope: Scope, signal: AbortSignal)
       top: { terms: { field: panel.by, size: panel.size, order }, aggs },
       ...(panel.metric === 'sum' && aggs),
     });
-    const rows = (aggregations?.top.buckets ?? []).map((cell) => ({ key: bucketValue(cell), value: measure(cell) }));
+    const rows = (aggregations?.top.buckets ?? []).map((cell) => ({
+      key: keyOf(cell, panel.by),
+      value: measure(cell),
+    }));
     const others = aggregations?.top.sum_other_doc_count ?? 0;
     const rest = !aggs
       ? others
@@ -85,7 +89,7 @@ export async function loadPanel(panel: Panel, scope: Scope, signal: AbortSignal)
   const lines = !aggregations
     ? []
     : split
-      ? aggregations.top.buckets.map((one) => ({ name: asText(bucketValue(one)), cells: one.time.buckets }))
+      ? aggregations.top.buckets.map((one) => ({ name: asLabel(keyOf(one, split)), cells: one.time.buckets }))
       : [{ name: metricName(panel), cells: aggregations.time.buckets }];
   // A document that arrives after the plan can give one line a bucket that the others lack.
   const times = [...new Set(lines.flatMap(({ cells }) => cells.map(({ key }) => Number(key))))].sort((a, b) => a - b);

@@ -50,12 +50,14 @@ export const blankPanel = (index: string): Panel => ({
   query: '',
 });
 
+/** A field as people know it, without the sub-field that is counted in its place. */
+export const fieldName = (name: string) => name.replace(/\.keyword$/, '');
 export const metricName = ({ metric, of }: Panel) =>
   metric === 'count' ? t('Count') : `${t(metrics[metric])} (${of})`;
 export const titleOf = (panel: Panel) =>
   panel.title ||
   (panel.type === 'number'
     ? metricName(panel)
-    : t('{metric} by {field}', { metric: metricName(panel), field: panel.by }));
+    : t('{metric} by {field}', { metric: metricName(panel), field: fieldName(panel.by) }));
 export const isComplete = ({ index, type, metric, of, by }: Panel) =>
   !!index && (metric === 'count' || !!of) && (type === 'number' || !!by);

@@ -1,5 +1,6 @@
 import { Prec } from '@codemirror/state';
 import { keymap, type EditorView } from '@codemirror/view';
+import { signal } from '@preact/signals';
 import { useRef, useState } from 'preact/hooks';
 import { asCurl } from '../../api/curl';
 import { Editor } from '../../editor/Editor';
@@ -18,6 +19,8 @@ import { wireBody, withoutSecrets } from './requests';
 import { past, run, type Outcome } from './run';
 
 const draft = stored<string | null>('requests', null);
+/** The last answers, which outlast a visit to another view. */
+const answered = signal<Outcome[]>([]);
 
 const examples = `GET _cluster/health
 
@@ -86,7 +89,7 @@ function Answers({ outcomes }: { outcomes: Outcome[] }) {
       }
     >
       {outcomes.length ? (
-        <Editor label={t('Response')} value={text} />
+        <Editor label={t('Response')} value={text} unwrapped={outcomes.some(({ plain }) => plain)} />
       ) : (
         <Empty
           icon="terminal"
@@ -104,16 +107,15 @@ export function DevTools() {
   const view = useRef<EditorView>(null!);
   const running = useRef<AbortController | undefined>(undefined);
   const [initial] = useState(draft.peek() ?? examples);
-  const [outcomes, setOutcomes] = useState<Outcome[]>([]);
   const [busy, setBusy] = useState(false);
   const sendChosen = async () => {
     if (running.current) return;
-    const { signal } = (running.current = new AbortController());
+    const stop = (running.current = new AbortController()).signal;
     const done: Outcome[] = [];
     setBusy(true);
-    for (const request of chosen(view.current.state)) if (!signal.aborted) done.push(await run(request, signal));
+    for (const request of chosen(view.current.state)) if (!stop.aborted) done.push(await run(request, stop));
     running.current = undefined;
-    setOutcomes(done);
+    answered.value = done;
     setBusy(false);
   };
   const keys = Prec.highest(
@@ -177,7 +179,7 @@ export function DevTools() {
             }}
           />
         </Card>
-        <Answers outcomes={outcomes} />
+        <Answers outcomes={answered.value} />
       </div>
     </Page>
   );

@@ -5,7 +5,7 @@ const withData = /^(-d|--data(-raw|-binary|-ascii)?|--json)$/;
 const withValue =
   /^(-[HuoAbem]|--(header|user|output|user-agent|cookie|referer|cacert|cert|key|max-time|connect-timeout))$/;
 
-/** A curl command as a request, without its host and login. Undefined if it is anything else, or needs a file. */
+/** Curl commands as requests, without hosts and logins. Undefined if the text is anything else, or needs a file. */
 export function fromCurl(command: string): string | undefined {
   if (!/^\s*(\$ )?curl\s/.test(command)) return undefined;
   let words: string[];
@@ -14,10 +14,21 @@ export function fromCurl(command: string): string | undefined {
   } catch {
     return undefined; // a quote is not closed
   }
+  const requests: (string | undefined)[] = [];
+  while (words.length) requests.push(takeRequest(words));
+  return requests.length && requests.every(Boolean) ? requests.join('\n\n') : undefined;
+}
+
+/** Takes one command's arguments off the list. */
+function takeRequest(words: string[]): string | undefined {
   let method = '',
     url = '',
     body = '';
-  for (let word = words.shift(); word !== undefined && word !== '|'; word = words.shift()) {
+  for (let word = words.shift(); word !== undefined && word !== 'curl'; word = words.shift()) {
+    if (word === '|') {
+      words.splice(0, words.includes('curl') ? words.indexOf('curl') : Infinity);
+      continue;
+    }
     const [, flag = word, attached] =
       /^-[sSkvigLf]*([XdHu])(.*)$/s.exec(word)?.with(1, `-${/[XdHu]/.exec(word)![0]}`) ?? [];
     const value = () => attached || (words.shift() ?? '');
@@ -27,7 +38,7 @@ export function fromCurl(command: string): string | undefined {
     else if (withData.test(flag)) body = value();
     else if (withValue.test(flag)) value();
     else if (word.trim() && !word.startsWith('-')) {
-      if (url) return undefined; // a second command, or an option that we do not know
+      if (url) return undefined; // another program, or an option that we do not know
       url = word;
     }
   }

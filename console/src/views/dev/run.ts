@@ -10,6 +10,8 @@ export interface Outcome {
   status: number;
   millis: number;
   text: string;
+  /** Whether the text is not JSON. */
+  plain?: boolean;
 }
 
 export const past = stored<{ at: number; text: string }[]>('history', []);
@@ -32,12 +34,8 @@ export async function run(request: Request, signal: AbortSignal): Promise<Outcom
     const response = await send(body && bodiless ? 'POST' : method, path, body, { signal });
     const text = await response.text();
     const millis = performance.now() - start;
-    return {
-      title,
-      status: response.status,
-      millis,
-      text: response.headers.get('Content-Type')?.includes('json') ? indent(text) : text,
-    };
+    const plain = !response.headers.get('Content-Type')?.includes('json');
+    return { title, plain, status: response.status, millis, text: plain ? text : indent(text) };
   } catch (error) {
     return {
       title,

@@ -1,20 +1,20 @@
 import { useEffect, useState } from 'preact/hooks';
 import { getFields } from '../../api/fields';
-import { listSources } from '../../api/indices';
+import { getSaved } from '../../api/saved';
 import { search } from '../../api/search';
 import { t } from '../../i18n';
 import { duration } from '../../i18n/format';
 import { toggled } from '../../lib/lists';
 import { useLoad } from '../../lib/load';
-import { addressState, type Update } from '../../lib/router';
-import { stored } from '../../lib/stored';
-import { IndexPicker } from '../../query/IndexPicker';
+import { addressState, href, type Update } from '../../lib/router';
+import { IndexPicker, lastIndex, likelyIndex } from '../../query/IndexPicker';
 import { toQuery, withFilter, type Filter } from '../../query/scope';
 import { ScopeBar } from '../../query/ScopeBar';
 import { Welcome } from '../../sample/Welcome';
+import { Button } from '../../ui/Button';
 import { open } from '../../ui/dialog';
 import { Page } from '../../ui/layout';
-import { Empty, Failure, Loaded } from '../../ui/states';
+import { Empty, Loaded } from '../../ui/states';
 import { Pager } from '../../ui/Table';
 import { Actions } from './actions';
 import { DocumentDrawer } from './DocumentDrawer';
@@ -23,7 +23,20 @@ import { Histogram, TimeFieldSelect } from './Histogram';
 import { HitTable } from './HitTable';
 import { blank, hitsRequest, pageSize, resultWindow, timeFieldOf, type View } from './model';
 
-const lastIndex = stored('index', '');
+function Nothing({ view, onChange }: { view: View; onChange: (part: Partial<View>) => void }) {
+  const ranged = view.from || view.to;
+  if (!ranged && !view.query && !view.filters.length)
+    return <Empty icon="database" title={t('This index has no documents yet')} />;
+  return (
+    <Empty
+      icon="search"
+      title={t('Nothing matches')}
+      hint={t('Widen the time range, remove a filter or try other words.')}
+    >
+      {ranged && <Button onClick={() => onChange({ from: '', to: '' })}>{t('Search all time')}</Button>}
+    </Empty>
+  );
+}
 
 function Search({ view, update }: { view: View; update: Update<View> }) {
   const [round, setRound] = useState(0);
@@ -35,14 +48,45 @@ function Search({ view, update }: { view: View; update: Update<View> }) {
   const request = mapping.data && hitsRequest(view, fields);
   const found = useLoad(async (signal) => request && search(view.index, request, signal), [request, round]);
   const total = found.error ? 0 : (found.data?.hits.total.value ?? 0);
+  const title = useLoad(
+    async () => view.saved && (await getSaved(view.saved).catch(() => undefined))?.title,
+    view.saved,
+  ).data;
   const filter = (added: Filter) => change({ filters: withFilter(view.filters, added) });
   return (
-    <Page fill title={t('Discover')} actions={<Actions view={view} fields={fields} total={total} />}>
+    <Page
+      fill
+      title={
+        title ? (
+          <>
+            <a href={href('discover', { index: view.index })}>{t('Discover')}</a>
+            <span class="clip">{title}</span>
+          </>
+        ) : (
+          t('Discover')
+        )
+      }
+      actions={<Actions view={view} fields={fields} total={total} />}
+    >
       <ScopeBar index={view.index} fields={fields} scope={view} timed={!!time} onChange={change} onRefresh={refresh}>
-        <IndexPicker value={view.index} onChange={(index) => update({ ...blank, index, query: view.query })} />
+        <IndexPicker
+          value={view.index}
+          onChange={(index) => update({ ...blank, index, query: view.query, from: view.from, to: view.to })}
+        />
       </ScopeBar>
       {mapping.error ? (
-        <Failure error={mapping.error} retry={refresh} />
+        <Loaded
+          from={mapping}
+          missing={
+            <Empty
+              icon="database"
+              title={t('There is no index {name}', { name: view.index })}
+              hint={t('Pick another one above.')}
+            />
+          }
+        >
+          {() => null}
+        </Loaded>
       ) : (
         <div class="discover">
           <FieldList
@@ -59,7 +103,11 @@ function Search({ view, update }: { view: View; update: Update<View> }) {
                 <>
                   <header>
                     <h2>
-                      {t('{n} document|{n} documents', { n: total })} <small class="muted">{duration(took)}</small>
+                      {t('{n} document|{n} documents', { n: total })}{' '}
+                      <small class="muted">
+                        {duration(took)}
+                        {total > 1 && view.query && !view.sort.length && ` · ${t('best match first')}`}
+                      </small>
                     </h2>
                     <div class="row">
                       <TimeFieldSelect fields={fields} value={time} onChange={(name) => change({ time: name })} />
@@ -91,11 +139,7 @@ function Search({ view, update }: { view: View; update: Update<View> }) {
                       }
                     />
                   ) : (
-                    <Empty
-                      icon="search"
-                      title={t('Nothing matches')}
-                      hint={t('Widen the time range, remove a filter or try other words.')}
-                    />
+                    <Nothing view={view} onChange={change} />
                   )}
                 </>
               )}
@@ -107,14 +151,13 @@ function Search({ view, update }: { view: View; update: Update<View> }) {
   );
 }
 
-/** Goes on to the index that was last searched, or else to the first. */
 function Start({ update }: { update: Update<View> }) {
-  const sources = useLoad(listSources);
-  const index = (sources.data?.find(({ name }) => name === lastIndex.value) ?? sources.data?.[0])?.name;
+  const load = useLoad(likelyIndex);
+  const index = load.data;
   useEffect(() => void (index && update({ index }, 'replaceState')), [index, update]);
   return (
     <Page title={t('Discover')}>
-      <Loaded from={sources}>{() => !index && <Welcome />}</Loaded>
+      <Loaded from={load}>{() => !index && <Welcome />}</Loaded>
     </Page>
   );
 }

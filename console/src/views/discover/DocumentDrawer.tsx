@@ -1,7 +1,7 @@
 import type { Field } from '../../api/fields';
 import { deleteDocument, getDocument, type Hit } from '../../api/search';
 import { t } from '../../i18n';
-import { pretty } from '../../lib/json';
+import { pretty, type Scalar } from '../../lib/json';
 import { href } from '../../lib/router';
 import type { Filter } from '../../query/scope';
 import { Button } from '../../ui/Button';
@@ -25,7 +25,7 @@ export function DocumentDrawer({ hit, query, fields, onFilter, onChange }: Props
     const [{ DocumentEditor }, revision] = await Promise.all([import('./DocumentEditor'), getDocument(hit)]);
     open(<DocumentEditor id={hit} revision={revision} onChange={onChange} />);
   };
-  const mapped = new Set(fields.map(({ name }) => name));
+  const mapped = new Map(fields.map((field) => [field.name, field]));
   return (
     <Dialog size="drawer" title={`${hit._index} / ${hit._id}`}>
       <div class="row">
@@ -70,7 +70,7 @@ export function DocumentDrawer({ hit, query, fields, onFilter, onChange }: Props
               values.length === 1 &&
               mapped.has(field) && (
                 <FilterButtons
-                  filter={{ field, value: values[0] }}
+                  filter={{ field, value: values[0] as Scalar, nested: mapped.get(field)?.nested }}
                   onFilter={(filter) => {
                     close();
                     onFilter(filter);

@@ -25,7 +25,12 @@ export function DocumentEditor({
   return (
     <FormDialog size="wide" title={`${id._index} / ${id._id}`} action={t('Save')} onSubmit={save}>
       <div class="framed">
-        <Editor label={t('Document')} value={initial} onChange={(now) => (text.current = now)} />
+        <Editor
+          label={t('Document')}
+          value={initial}
+          onChange={(now) => (text.current = now)}
+          onReady={(view) => queueMicrotask(() => view.focus())}
+        />
       </div>
     </FormDialog>
   );

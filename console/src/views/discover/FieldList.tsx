@@ -3,7 +3,7 @@ import type { Field } from '../../api/fields';
 import { bucketValue, search, type Buckets } from '../../api/search';
 import { t } from '../../i18n';
 import { percent } from '../../i18n/format';
-import { asText } from '../../lib/json';
+import { asLabel } from '../../lib/json';
 import { useLoad } from '../../lib/load';
 import type { Filter } from '../../query/scope';
 import { Button } from '../../ui/Button';
@@ -12,10 +12,11 @@ import { Meter } from '../../ui/layout';
 import { Loaded } from '../../ui/states';
 
 const signs = { text: 'T', keyword: 'K', number: '#', date: 'D', other: '·' };
+const otherSigns: Record<string, string> = { boolean: 'B', ip: 'IP', geo_point: 'G', geo_shape: 'G' };
 const mostShown = 300;
 
 export function FilterButtons({ filter, onFilter }: { filter: Filter; onFilter: (filter: Filter) => void }) {
-  const value = asText(filter.value ?? '').slice(0, 60);
+  const value = asLabel(filter.value ?? '').slice(0, 60);
   return (
     <span class="row tight">
       <Button icon="plus" label={t('Only {value}', { value })} onClick={() => onFilter(filter)} />
@@ -30,7 +31,7 @@ interface Source {
   onFilter: (filter: Filter) => void;
 }
 
-function TopValues({ index, query, field, onFilter }: Source & { field: string }) {
+function TopValues({ index, query, field, type, onFilter }: Source & { field: string; type: string }) {
   const load = useLoad(
     (signal) =>
       search<{ top: Buckets }>(
@@ -45,18 +46,18 @@ function TopValues({ index, query, field, onFilter }: Source & { field: string }
       {({ hits, aggregations }) =>
         aggregations?.top.buckets.length ? (
           aggregations.top.buckets.map((bucket, i) => {
-            const value = bucketValue(bucket),
+            const value = bucketValue(bucket, type),
               share = bucket.doc_count / hits.total.value;
             return (
               <div key={i} class="row top-value">
                 <div class="grow">
                   <div class="row spread">
-                    <span class="clip" title={asText(value)}>
-                      {asText(value)}
+                    <span class="clip" title={asLabel(value)}>
+                      {asLabel(value)}
                     </span>
                     <span class="muted">{percent(share)}</span>
                   </div>
-                  <Meter label={asText(value)} share={share} />
+                  <Meter label={asLabel(value)} share={share} />
                 </div>
                 <FilterButtons filter={{ field, value }} onFilter={onFilter} />
               </div>
@@ -83,7 +84,7 @@ export function FieldList({
     <aside class="card fields">
       <Finder label={t('Find a field')} value={find} onInput={setFind} />
       <ul>
-        {matching.slice(0, mostShown).map(({ name, type, kind, exact }) => (
+        {matching.slice(0, mostShown).map(({ name, type, kind, exact, nested }) => (
           <li key={name}>
             <div class={columns.includes(name) ? 'row chosen' : 'row'}>
               <button
@@ -94,7 +95,7 @@ export function FieldList({
                 onClick={() => setOpened(opened === name ? '' : name)}
               >
                 <i class={`kind ${kind}`} aria-hidden="true">
-                  {signs[kind]}
+                  {otherSigns[type] ?? signs[kind]}
                 </i>
                 <span class="clip">{name}</span>
               </button>
@@ -111,11 +112,11 @@ export function FieldList({
             {opened === name && (
               <div class="top-values">
                 {exact ? (
-                  <TopValues {...source} field={exact} />
+                  <TopValues {...source} field={exact} type={type} />
                 ) : (
                   <small class="muted">{t('A field of this type has no top values.')}</small>
                 )}
-                <button type="button" class="link" onClick={() => source.onFilter({ field: name })}>
+                <button type="button" class="link" onClick={() => source.onFilter({ field: name, nested })}>
                   {t('Only documents that have it')}
                 </button>
               </div>

@@ -30,7 +30,6 @@ export function Histogram({
             times={times}
             step={step}
             series={[{ name: t('Documents'), values: counts }]}
-            height={124}
             onBrush={(from, to) => onBrush(between(from, to))}
           />
         )}

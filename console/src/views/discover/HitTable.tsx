@@ -4,24 +4,17 @@ import type { Field } from '../../api/fields';
 import type { Hit } from '../../api/search';
 import { t } from '../../i18n';
 import { moment } from '../../i18n/format';
-import { asText, parse, type Scalar } from '../../lib/json';
+import { asText, parse, type Json } from '../../lib/json';
+import { toggled } from '../../lib/lists';
 import { Button } from '../../ui/Button';
 import { SortButton } from '../../ui/Table';
 import { pieces } from './marks';
-import { timeFieldOf, valuesOf, type View } from './model';
+import { sortOf, timeFieldOf, valuesOf, type View } from './model';
 
 export const highlightsOf = ({ highlight = {} }: Hit, field: string) =>
   Object.hasOwn(highlight, field) ? highlight[field] : undefined;
 
-export function Values({
-  values = [],
-  highlights,
-  limit,
-}: {
-  values?: Scalar[];
-  highlights?: string[];
-  limit?: number;
-}) {
+export function Values({ values = [], highlights, limit }: { values?: Json[]; highlights?: string[]; limit?: number }) {
   const shown = limit ? values : values.slice(0, 20);
   if (!shown.length) return <span class="muted">–</span>;
   return (
@@ -56,19 +49,26 @@ function Summary({ hit, except }: { hit: Hit; except?: string }) {
   );
 }
 
+/** Whether a cell reads better on one line. */
+const isBrief = (values: Json[] = []) => values.length < 2 && asText(values[0] ?? '').length <= 20;
+
+/** A date without a time is shown as written: west of Greenwich its moment falls on the day before. */
+const dayOf = ([value]: Json[] = []) =>
+  typeof value === 'string' && /^\d{4}[-/]\d\d[-/]\d\d$/.test(value) ? value : undefined;
+
 function Row({ hit, time, columns }: { hit: Hit; time?: string; columns: string[] }) {
-  const values = valuesOf(hit),
+  const values = valuesOf(hit, columns),
     at = time && hit.fields?.[time]?.[0];
   return (
     <tr>
       <td class="narrow">
         <Button icon="expand" label={t('Open the document')} />
       </td>
-      {time && <td class="narrow muted">{at ? moment(Number(at)) : '–'}</td>}
+      {time && <td class="narrow muted">{dayOf(values.get(time)) ?? (at ? moment(Number(at)) : '–')}</td>}
       {columns.length ? (
         columns.map((name) => (
           <td key={name}>
-            <div class="clamp">
+            <div class={isBrief(values.get(name)) ? 'nowrap' : 'clamp'}>
               <Values values={values.get(name)} highlights={highlightsOf(hit, name)} />
             </div>
           </td>
@@ -103,13 +103,16 @@ export function HitTable({ hits, view, fields, onChange, onOpen }: Props) {
     if (row && ((target as Element).closest('button') || getSelection()?.isCollapsed))
       onOpen(hits[row.sectionRowIndex]!); // but not on selecting text
   };
+  const sorting = view.sort.join();
   const scroller = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
     scroller.current!.scrollTop = 0;
-  }, [view.page, view.query]);
+  }, [view.page, view.query, sorting]);
   const head = (name: string) => {
-    const direction = view.sort[0] === name ? view.sort[1] : undefined;
-    const next: View['sort'] = direction === 'desc' ? [] : [name, direction ? 'desc' : 'asc'];
+    const [sorted, order] = sortOf(view, fields);
+    const direction = sorted === name ? order : undefined;
+    const [first, second] = name === time ? (['desc', 'asc'] as const) : (['asc', 'desc'] as const);
+    const next: View['sort'] = direction === second ? [] : [name, direction ? second : first];
     return (
       <th key={name} aria-sort={direction && `${direction}ending`}>
         {fields.some((field) => field.name === name && field.exact) ? (
@@ -118,6 +121,13 @@ export function HitTable({ hits, view, fields, onChange, onOpen }: Props) {
           </SortButton>
         ) : (
           name
+        )}
+        {name !== time && (
+          <Button
+            icon="close"
+            label={t('Remove the column {name}', { name })}
+            onClick={() => onChange({ columns: toggled(view.columns, name), page: view.page })}
+          />
         )}
       </th>
     );

@@ -6,7 +6,7 @@ import { scroll } from '../../api/search';
 import { t } from '../../i18n';
 import { moment } from '../../i18n/format';
 import { download } from '../../lib/download';
-import { pretty, type Scalar } from '../../lib/json';
+import { pretty, type Json } from '../../lib/json';
 import { useLoad } from '../../lib/load';
 import { go, href } from '../../lib/router';
 import { Button } from '../../ui/Button';
@@ -15,7 +15,7 @@ import { Empty, Loaded } from '../../ui/states';
 import { Table } from '../../ui/Table';
 import { copy, toast } from '../../ui/toast';
 import { csvLine } from './csv';
-import { pageSize, selection, valuesOf, type View } from './model';
+import { pageSize, selection, timeFieldOf, valuesOf, type View } from './model';
 
 const csvLimit = 100_000;
 
@@ -24,13 +24,13 @@ async function downloadCsv(view: View, fields: Field[], total: number): Promise<
     throw new Error(
       t('A download holds at most {n} documents. Narrow the search, or use sinan export.', { n: csvLimit }),
     );
-  const rows: Map<string, Scalar[]>[] = [];
-  for await (const hits of scroll(view.index, {
-    ...selection(view, fields),
-    _source: view.columns.length ? view.columns : true,
-  }))
-    rows.push(...hits.map(valuesOf));
-  const columns = view.columns.length ? view.columns : [...new Set(rows.flatMap((row) => [...row.keys()]))];
+  const rows: Map<string, Json[]>[] = [];
+  const time = timeFieldOf(view, fields);
+  const chosen = time && view.columns.length ? [...new Set([time, ...view.columns])] : view.columns;
+  const parts = chosen.length ? { _source: chosen, fields: chosen } : {};
+  for await (const hits of scroll(view.index, { ...selection(view, fields), ...parts }))
+    rows.push(...hits.map((hit) => valuesOf(hit, chosen)));
+  const columns = chosen.length ? chosen : [...new Set(rows.flatMap((row) => [...row.keys()]))];
   const lines = rows.map((row) => csvLine(columns.map((name) => row.get(name) ?? [])));
   // Excel needs the byte order mark to read UTF-8.
   download(

@@ -1,6 +1,6 @@
 import type { Field } from '../../api/fields';
 import { search, type Buckets, type Hit } from '../../api/search';
-import { flatten, type Scalar } from '../../lib/json';
+import { flatten, type Json } from '../../lib/json';
 import { planHistogram } from '../../query/histogram';
 import { defaultTimeField, everything, toQuery, type Scope } from '../../query/scope';
 import { markEnd, markStart } from './marks';
@@ -23,10 +23,16 @@ export const resultWindow = 10_000;
 export const timeFieldOf = ({ time }: View, fields: Field[]) =>
   time === '-' ? undefined : time || defaultTimeField(fields);
 
-/** The view's query and order. Unless told otherwise, words rank by relevance, and anything else is newest first. */
+/** Unless told otherwise, words rank by relevance, which is no sort, and anything else is newest first. */
+export function sortOf(view: View, fields: Field[]): View['sort'] {
+  const time = timeFieldOf(view, fields);
+  return view.sort.length || view.query || !time ? view.sort : [time, 'desc'];
+}
+
+/** The view's query and order. */
 export function selection(view: View, fields: Field[]) {
   const time = timeFieldOf(view, fields);
-  const [name, order] = view.sort.length ? view.sort : [view.query ? undefined : time, 'desc'];
+  const [name, order = 'desc'] = sortOf(view, fields);
   const field = fields.find((one) => one.name === name);
   const sorted = (by: string, unmapped_type?: string) => ({ [by]: { order, unmapped_type } });
   const sort = field?.exact
@@ -54,7 +60,10 @@ export function hitsRequest(view: View, fields: Field[]): object {
     size: pageSize,
     track_total_hits: true,
     highlight,
-    fields: time && [{ field: time, format: 'epoch_millis' }],
+    fields: [
+      ...view.columns.filter((name) => name !== time),
+      ...(time ? [{ field: time, format: 'epoch_millis' }] : []),
+    ],
   };
 }
 
@@ -72,4 +81,9 @@ export async function loadHistogram(view: View, field: string, signal: AbortSign
   };
 }
 
-export const valuesOf = (hit: Hit): Map<string, Scalar[]> => flatten(hit._source ?? {});
+/** A hit's values. A column that its source lacks, such as an alias, has those that the search gave as `fields`. */
+export function valuesOf({ _source = {}, fields = {} }: Hit, columns: string[] = []): Map<string, Json[]> {
+  const values = flatten(_source, columns);
+  for (const name of columns) if (!values.has(name) && Object.hasOwn(fields, name)) values.set(name, fields[name]!);
+  return values;
+}

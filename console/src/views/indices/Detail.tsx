@@ -6,11 +6,11 @@ import { addressState, go, href } from '../../lib/router';
 import { Button } from '../../ui/Button';
 import { FormDialog, open } from '../../ui/dialog';
 import { Badge, HealthMark, Page, Stat, Tabs } from '../../ui/layout';
-import { Loaded } from '../../ui/states';
+import { Empty, Loaded } from '../../ui/states';
 import { Aliases } from './Aliases';
 import { DeleteIndex } from './IndexList';
 import { Mapping } from './Mapping';
-import { RebuildDialog, RebuildProgress } from './Rebuild';
+import { RebuildProgress, ShardsDialog } from './Rebuild';
 import { Settings } from './Settings';
 
 export function Detail({ name }: { name: string }) {
@@ -36,12 +36,13 @@ export function Detail({ name }: { name: string }) {
         </>
       }
       actions={
-        load.data && (
+        load.data &&
+        !load.error && (
           <>
             <Button icon="search" onClick={() => go('discover', { index: name })}>
               {t('Open in Discover')}
             </Button>
-            <Button onClick={() => open(<RebuildDialog name={name} shards={row?.pri} />)}>
+            <Button onClick={() => open(<ShardsDialog name={name} shards={row?.pri} />)}>
               {t('Change the shard count')}
             </Button>
             <Button onClick={closed ? toggle : askToClose}>
@@ -52,7 +53,16 @@ export function Detail({ name }: { name: string }) {
         )
       }
     >
-      <Loaded from={load}>
+      <Loaded
+        from={load}
+        missing={
+          <Empty
+            icon="database"
+            title={t('There is no index {name}', { name })}
+            hint={t('It may have been deleted.')}
+          />
+        }
+      >
         {(index) => (
           <>
             <div class="stats">

@@ -24,10 +24,13 @@ const including = (list: string[], value: string) => [...new Set([...list, value
 export function TypeInputs({
   value,
   bare,
+  analyzers = [],
   onChange,
 }: {
   value: Property;
   bare?: boolean;
+  /** The index's own. */
+  analyzers?: string[];
   onChange: (value: Property) => void;
 }) {
   const { type = 'object', analyzer = 'standard' } = value;
@@ -45,7 +48,7 @@ export function TypeInputs({
           bare={bare}
           label={t('Analyzer')}
           value={analyzer}
-          options={including(builtInAnalyzers, analyzer)}
+          options={including([...analyzers, ...builtInAnalyzers], analyzer)}
           onChange={(next) => onChange({ ...value, analyzer: next, search_analyzer: undefined })}
         />
       )}

@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import { mappedFields, putMapping, withField, type Property } from '../../api/indices';
+import { mappedFields, ownAnalyzers, putMapping, withField, type Property } from '../../api/indices';
 import { t } from '../../i18n';
 import { pretty } from '../../lib/json';
 import { asError } from '../../lib/load';
@@ -12,26 +12,34 @@ import { Table } from '../../ui/Table';
 import { copy } from '../../ui/toast';
 import { TypeInputs } from './FieldInputs';
 import type { PartProps } from './part';
-import { RebuildDialog } from './Rebuild';
+import { Change, RebuildDialog } from './Rebuild';
+
+const summary = ({ type = 'object', analyzer }: Property) => (analyzer ? `${type} (${analyzer})` : type);
 
 function FieldDialog({ name, index, onChange, field, initial }: PartProps & { field?: string; initial: Property }) {
   const [property, setProperty] = useState(initial);
   const apply = async (values: Values) => {
-    const mappings = withField(index.mappings, field ?? values.text('name'), property);
+    const named = field ?? values.text('name');
+    if (!field && mappedFields(index.mappings).some(([other]) => other === named))
+      throw new Error(t('That name is taken.'));
+    const mappings = withField(index.mappings, named, property);
     try {
       await putMapping(name, mappings);
       onChange();
     } catch (error) {
-      const { message } = asError(error);
-      if (!message.includes('_rebuild')) throw error;
-      open(<RebuildDialog name={name} mappings={mappings} refusal={message} />);
+      if (!asError(error).message.includes('_rebuild')) throw error;
+      open(
+        <RebuildDialog name={name} change={() => ({ mappings })}>
+          <Change of={named} from={summary(initial)} to={summary(property)} />
+        </RebuildDialog>,
+      );
     }
   };
   return (
     <FormDialog title={field ?? t('Add a field')} action={t('Apply')} onSubmit={apply}>
       {!field && <Input label={t('Name')} name="name" required />}
       <div class="pair">
-        <TypeInputs value={property} onChange={setProperty} />
+        <TypeInputs analyzers={ownAnalyzers(index)} value={property} onChange={setProperty} />
       </div>
     </FormDialog>
   );
@@ -45,6 +53,16 @@ const options = ({ type: _type, properties: _properties, fields: _fields, ...res
 export function Mapping(props: PartProps) {
   const { mappings } = props.index;
   const fields = mappedFields(mappings);
+  const drop = (field: string) =>
+    open(
+      <RebuildDialog
+        name={props.name}
+        title={t('Stop indexing {name}', { name: field })}
+        change={() => ({ mappings: withField(mappings, field, null) })}
+      >
+        <p>{t('Searches will no longer find this field. Its values stay in the documents.')}</p>
+      </RebuildDialog>,
+    );
   return (
     <Card
       flush
@@ -76,11 +94,14 @@ export function Mapping(props: PartProps) {
             end: true,
             cell: ([name, field]) =>
               !field.properties && (
-                <Button
-                  icon="edit"
-                  label={t('Edit {name}', { name })}
-                  onClick={() => open(<FieldDialog {...props} field={name} initial={field} />)}
-                />
+                <>
+                  <Button
+                    icon="edit"
+                    label={t('Edit {name}', { name })}
+                    onClick={() => open(<FieldDialog {...props} field={name} initial={field} />)}
+                  />
+                  <Button icon="trash" label={t('Stop indexing {name}', { name })} onClick={() => drop(name)} />
+                </>
               ),
           },
         ]}

@@ -1,13 +1,14 @@
 import { useState } from 'preact/hooks';
 import { ApiError } from '../../api/client';
 import { maxFileSize, readFile, type Reading, type Rejection } from '../../api/files';
-import type { Property } from '../../api/indices';
+import { mappedFields, type Property } from '../../api/indices';
 import { t } from '../../i18n';
 import { bytes } from '../../i18n/format';
 import { asText, parse, type JsonObject } from '../../lib/json';
 import { useLoad } from '../../lib/load';
+import { timeZone } from '../../query/scope';
 import { Button } from '../../ui/Button';
-import { Input, useSubmit } from '../../ui/form';
+import { Input, Select, useSubmit } from '../../ui/form';
 import { Card } from '../../ui/layout';
 import { Failure, Loading } from '../../ui/states';
 import { Table } from '../../ui/Table';
@@ -41,15 +42,17 @@ function Fields({
     try {
       return [parse<JsonObject>(source)];
     } catch {
-      return [];
-    } // the index refuses it by its line when it is loaded
+      return []; // the index refuses it by its line when it is loaded
+    }
   });
+  const order = [...new Set(documents.flatMap((one) => Object.keys(one)))];
+  const place = (name: string) => (order.includes(name) ? order.indexOf(name) : order.length);
   const samples = (name: string) =>
     documents.flatMap((one) => (one[name] === undefined ? [] : [asText(one[name]).slice(0, 80)])).slice(0, 4);
   return (
     <Card flush title={t('Inferred mapping')}>
       <Table
-        rows={Object.entries({ ...reading.mappings.properties, ...edits })}
+        rows={Object.entries({ ...reading.mappings.properties, ...edits }).sort(([a], [b]) => place(a) - place(b))}
         columns={[
           { title: t('Field'), cell: ([name]) => <b>{name}</b> },
           {
@@ -104,8 +107,19 @@ export function Preview({
     return readFile(file, options, 10, signal);
   }, options);
   const reading = error || loading ? undefined : data;
-  const { option, choices } = error instanceof ApiError ? error.details : {};
-  const form = useSubmit((values) => loadFile(file, options, values.text('index'), edits, onProgress));
+  const [index, setIndex] = useState(indexNameFor(file));
+  const [tried, setTried] = useState(options);
+  const form = useSubmit(() => {
+    setTried(options);
+    return loadFile(file, options, index.trim(), edits, onProgress);
+  });
+  // A doubt may lie past the part of the file that the preview reads.
+  const failure = error ?? (tried === options ? form.error : undefined);
+  const { option, choices } = failure instanceof ApiError ? failure.details : {};
+  const zoned =
+    reading &&
+    /csv|tsv|xlsx/.test(reading.format) &&
+    mappedFields(reading.mappings).some(([, { type }]) => type === 'date');
   return (
     <>
       <Card
@@ -121,7 +135,7 @@ export function Preview({
         }
       >
         <form class="stack" onSubmit={form.onSubmit}>
-          <Failure error={error ?? form.error} />
+          <Failure error={failure} />
           {option && choices && (
             <div class="row wrap">
               {t('Read it as')}
@@ -140,7 +154,20 @@ export function Preview({
           {loading && <Loading />}
           {reading && (
             <div class="row bottom">
-              <Input label={t('New index')} name="index" defaultValue={indexNameFor(file)} required />
+              <Input
+                label={t('New index')}
+                value={index}
+                onInput={(event) => setIndex(event.currentTarget.value)}
+                required
+              />
+              {zoned && (
+                <Select
+                  label={t('Times without a zone are in')}
+                  value={options.timezone ?? 'UTC'}
+                  options={[...new Set(['UTC', timeZone()])]}
+                  onChange={(timezone) => setOptions({ ...options, timezone })}
+                />
+              )}
               <Button submit look="primary" icon="upload" busy={form.busy}>
                 {t('Load')}
               </Button>

@@ -1,21 +1,34 @@
 import { putSettings } from '../../api/indices';
 import { t } from '../../i18n';
 import { asText, parse } from '../../lib/json';
+import { asError } from '../../lib/load';
 import { Button } from '../../ui/Button';
 import { FormDialog, open } from '../../ui/dialog';
 import { Input, type Values } from '../../ui/form';
 import { Card } from '../../ui/layout';
 import { Table } from '../../ui/Table';
 import type { PartProps } from './part';
+import { Change, RebuildDialog } from './Rebuild';
 
-const fixed = /^index\.(creation_date|uuid|provided_name|version\.|number_of_(routing_)?shards)/;
+const fixed = /^index\.(creation_date|uuid|provided_name|version\.|number_of_routing_shards)/;
 
 export function Settings({ name, index, onChange }: PartProps) {
-  const apply = (values: Values) => {
-    const value = values.text('value');
-    return putSettings(name, { [values.text('key')]: value.startsWith('[') ? parse(value) : value || null }).then(
-      onChange,
-    );
+  const apply = async (values: Values) => {
+    const key = values.text('key'),
+      value = values.text('value');
+    const settings = { [key]: value.startsWith('[') ? parse(value) : value || null };
+    try {
+      await putSettings(name, settings);
+      onChange();
+    } catch (error) {
+      if (!asError(error).message.includes('non dynamic settings')) throw error;
+      const old = index.settings[key] ?? index.settings[`index.${key}`];
+      open(
+        <RebuildDialog name={name} change={() => ({ settings })}>
+          <Change of={key} from={asText(old ?? t('Default'))} to={value || t('Default')} />
+        </RebuildDialog>,
+      );
+    }
   };
   const edit = (key = '', value = '') =>
     open(

@@ -57,6 +57,7 @@ export function RuleDialog({
   return (
     <FormDialog title={name ?? t('Add a rule')} action={t('Save')} onSubmit={save}>
       {!name && <Input label={t('Name')} name="name" required />}
+      <h3>{t('Applies to')}</h3>
       <div class="row wrap">
         {translated(actions).map(([key, label]) => (
           <Check
@@ -78,6 +79,9 @@ export function RuleDialog({
             defaultValue={initial.match?.[key]?.join(', ')}
           />
         ))}
+      </div>
+      <h3>{t('Allowance')}</h3>
+      <div class="triple">
         <Input label={t('Limit')} name="rate" type="number" min={1} required defaultValue={String(initial.rate)} />
         <Select
           label={t('Unit')}
