@@ -42,7 +42,7 @@ func (n *Node) Changes(ctx context.Context, dst []byte, r ChangesRequest) ([]byt
 	dst = append(dst, `{"changes":[`...)
 	for empty, deadline := len(dst), time.Now().Add(r.Wait); ; {
 		s := n.State()
-		t, err := n.locateFeed(ctx, s, r.Index)
+		t, err := n.locateWhole(ctx, s, r.Index, state.ReadData)
 		if err != nil {
 			return nil, err
 		}
@@ -78,23 +78,6 @@ func appendChange(dst []byte, c *replica.Change, t *target) []byte {
 	return append(dst, '}')
 }
 
-// locateFeed finds the one index that a name stands for, if the whole of it may be read by that name.
-func (n *Node) locateFeed(ctx context.Context, s *state.State, name string) (*target, error) {
-	t := &target{name: name, access: state.ReadData}
-	if n.locate(ctx, s, t); t.err != nil {
-		if t.via != nil && t.via.Stream && t.err.Type == "index_not_found_exception" {
-			return nil, apierr.IllegalArgument("data stream [%s] has no feed of its own; follow each of its backing indices", name)
-		}
-		return nil, t.err
-	}
-	if t.via != nil {
-		if a := t.index.Aliases[t.via.Name]; a.Filter != "" || a.SearchRouting != "" || a.IndexRouting != "" {
-			return nil, apierr.IllegalArgument("alias [%s] has a filter or routing, which a feed cannot honour; follow its index", name)
-		}
-	}
-	return t, nil
-}
-
 // openFeed has the index's copies keep their history from now on, and returns the cursor that a request starts from.
 func (n *Node) openFeed(ctx context.Context, r ChangesRequest) (cursor *feed.Cursor, err error) {
 	if r.Since != "start" && r.Since != "now" {
@@ -106,10 +89,10 @@ func (n *Node) openFeed(ctx context.Context, r ChangesRequest) (cursor *feed.Cur
 	if err != nil {
 		return nil, err
 	}
-	t, err := n.locateFeed(ctx, s, r.Index)
+	t, err := n.locateWhole(ctx, s, r.Index, state.ReadData)
 	if err == nil && t.index.Notes[replica.NoteFeed] == "" {
 		_, err = n.edit(ctx, Timeouts{}, func(s *state.State) (e state.Edit, err error) {
-			if t, err = n.locateFeed(ctx, s, r.Index); err == nil {
+			if t, err = n.locateWhole(ctx, s, r.Index, state.ReadData); err == nil {
 				e.Rely(s, t.index.Name)
 				e.Notes = []state.SetNotes{{Index: t.index.Name, Notes: state.Settings{replica.NoteFeed: "open"}}}
 			}

@@ -127,7 +127,7 @@ func Start(config Config) (*Node, error) {
 	n.searcher = searching.New(c, shards, n.lookUp, n.admitPage)
 	n.tasks = tasks.New(c, &taskArchive{node: n}, config.Logger)
 	n.waits, n.endWaits = context.WithCancel(context.Background())
-	n.rebuilds = rebuild.New(c, shards, config.DataDir, config.Logger)
+	n.rebuilds = rebuild.New(c, shards, n.searcher.HeldIndices, config.DataDir, config.Logger)
 	n.handleMembers()
 	snapshots.Start(shards)
 	stopDuties, stopLimits := n.startDuties(), n.startLimits()

@@ -42,16 +42,6 @@ func (n *Node) Rebuild(ctx context.Context, index NewIndex, t Timeouts) (tasks.J
 	}), nil
 }
 
-// oneIndex returns the open index that a name, or an alias of that index alone, stands for.
-func (n *Node) oneIndex(ctx context.Context, name string, access state.Access) (*state.Index, error) {
-	s, err := n.Joined(ctx)
-	t := &target{name: name, access: access, err: apierr.From(err)}
-	if n.locate(ctx, s, t); t.err != nil {
-		return nil, t.err
-	}
-	return t.index, nil
-}
-
 // beginRebuild checks a job, and hands it to the master. aliases is as in a NewIndex.
 func (n *Node) beginRebuild(ctx context.Context, source *state.Index, j *rebuild.Job, aliases []byte, t Timeouts) error {
 	j.ID, j.Source, j.SourceUUID = cluster.NewUUID(), source.Name, source.UUID
@@ -84,6 +74,11 @@ func planRebuild(s *state.State, source *state.Index, j *rebuild.Job, aliases []
 	b, err := draft(template.Composition{}.Under(&template.Template{Settings: j.Settings(source), Mapping: c.Mapping}), j.Target)
 	if err == nil {
 		j.Aliases, err = parseAliases(aliases, b.mapping, b.settings)
+	}
+	for name, a := range source.Aliases {
+		if err == nil && j.Target == source.Name {
+			err = checkAlias(name, a, b.mapping, b.settings) // it carries over
+		}
 	}
 	if err != nil {
 		return nil, err

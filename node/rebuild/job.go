@@ -8,7 +8,7 @@
 // after any doubt, a change of master too, the next starts on another. So no late write can reach an index that is used.
 //
 // Start reading at job.go. plan.go works out the new index, service.go runs the jobs, attempt.go takes one through its
-// steps, and copy.go moves the documents.
+// steps, and copy.go moves the documents. sweep.go clears up.
 package rebuild
 
 import (

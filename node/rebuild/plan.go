@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"maps"
 	"math"
+	"reflect"
 	"strings"
 
 	"github.com/sinan-search/sinan/cluster/state"
@@ -36,6 +37,9 @@ func offstage(of state.Settings) state.Settings {
 	return kept
 }
 
+// streamMark is the part of a mapping that makes each document have a timestamp.
+const streamMark = "_data_stream_timestamp"
+
 // Mapping returns the mapping of the index that the job makes from a source.
 func (j *Job) Mapping(source *state.Index) (*mapping.Mapping, error) {
 	text := source.Mapping
@@ -43,6 +47,9 @@ func (j *Job) Mapping(source *state.Index) (*mapping.Mapping, error) {
 		old, patch := object{}, object{}
 		if err := cmp.Or(decode(text, &old), decode(j.Patch, &patch)); err != nil {
 			return nil, apierr.BadRequest("mapper_parsing_exception", "[mappings] must be an object")
+		}
+		if stamp, given := patch[streamMark]; given && source.Stream.Name != "" && !reflect.DeepEqual(stamp, old[streamMark]) {
+			return nil, apierr.IllegalArgument("[%s] backs data stream [%s], so its [%s] must stay", source.Name, source.Stream.Name, streamMark)
 		}
 		if dynamic := patch["dynamic"]; patch["properties"] != nil && (dynamic == false || dynamic == "false" || dynamic == "strict") {
 			delete(old, "properties") // it says that only the fields which it lists are indexed
@@ -83,16 +90,17 @@ func lay(old, patch object) {
 
 // layField replaces a field whole, and merges an object. Null leaves something that is not indexed.
 func layField(parent object, name string, patch any) {
-	siblings, _ := parent["properties"].(object)
-	if siblings == nil {
-		siblings = object{}
-		parent["properties"] = siblings
-	}
-	if head, rest, dotted := strings.Cut(name, "."); dotted && siblings[name] == nil && holdsFields(siblings[head]) {
-		layField(siblings[head].(object), rest, patch)
-		return
-	}
-	switch {
+	siblings := member(parent, "properties")
+	head, rest, dotted := strings.Cut(name, ".")
+	outer, within := siblings[head].(object)
+	switch within = within && dotted && siblings[name] == nil; {
+	case within && holdsFields(outer):
+		layField(outer, rest, patch)
+	case within: // a sub-field has no values of its own, so null needs to leave nothing
+		subfields := member(outer, "fields")
+		if subfields[rest] = patch; patch == nil {
+			delete(subfields, rest)
+		}
 	case patch == nil:
 		siblings[name] = object{"type": "object", "enabled": false}
 	case holdsFields(patch):
@@ -103,6 +111,14 @@ func layField(parent object, name string, patch any) {
 	default:
 		siblings[name] = patch
 	}
+}
+
+// member returns an object's member that is an object, which it adds if need be.
+func member(of object, key string) object {
+	if _, ok := of[key].(object); !ok {
+		of[key] = object{}
+	}
+	return of[key].(object)
 }
 
 func holdsFields(definition any) bool {

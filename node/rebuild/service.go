@@ -15,20 +15,14 @@ import (
 	"github.com/sinan-search/sinan/node/replica"
 )
 
-const (
-	// retiredLife is how long an index that has been replaced still serves the requests that were under way.
-	retiredLife = time.Minute
-	// recordLife is how long the outcome of a job is kept.
-	recordLife = 24 * time.Hour
-	sweepEvery = 5 * time.Second
-	// maxSetbacks is how many attempts in a row one master gives a job.
-	maxSetbacks = 10
-)
+// maxSetbacks is how many attempts in a row one master gives a job.
+const maxSetbacks = 10
 
 // A Service carries out jobs while its node is the master.
 type Service struct {
 	cluster *cluster.Cluster
 	shards  *replica.Manager
+	held    func(context.Context) map[string]bool
 	log     *slog.Logger
 }
 
@@ -36,13 +30,14 @@ type space struct{ Free, Total int64 }
 
 const spaceCall transport.Method[struct{}, space] = "rebuild/space"
 
-// New returns the service of the node that keeps its data in dir.
-func New(c *cluster.Cluster, shards *replica.Manager, dir string, log *slog.Logger) *Service {
+// New returns the service of the node that keeps its data in dir. held returns the UUIDs of the indices that
+// searches hold open.
+func New(c *cluster.Cluster, shards *replica.Manager, held func(context.Context) map[string]bool, dir string, log *slog.Logger) *Service {
 	spaceCall.Handle(c.Transport(), func(context.Context, struct{}) (s space, err error) {
 		s.Free, s.Total, err = vfs.Space(dir)
 		return s, err
 	})
-	return &Service{c, shards, log}
+	return &Service{c, shards, held, log}
 }
 
 // CheckRoom returns an error unless the nodes can hold the shards of a new index of some size in bytes beside all that
@@ -83,6 +78,7 @@ func (v *Service) CheckRoom(ctx context.Context, x *state.Index, bytes int64) er
 func (v *Service) Lead(ctx context.Context) {
 	var workers sync.WaitGroup
 	defer workers.Wait()
+	workers.Go(func() { v.sweep(ctx) })
 	stops := map[string]context.CancelFunc{}
 	for ctx.Err() == nil {
 		s, changed := v.cluster.Watch()
@@ -100,37 +96,10 @@ func (v *Service) Lead(ctx context.Context) {
 				delete(stops, id)
 			}
 		}
-		var again <-chan time.Time
-		if len(running) > 0 { // a record outlives what its job leaves
-			v.sweep(ctx)
-			again = time.After(sweepEvery)
-		}
 		select {
 		case <-changed:
-		case <-again:
 		case <-ctx.Done():
 		}
-	}
-}
-
-// sweep deletes the offstage indices that are of no more use, and old records.
-func (v *Service) sweep(ctx context.Context) {
-	err := v.cluster.Edit(ctx, func(s *state.State) (e state.Edit, _ error) {
-		older := func(millis int64, age time.Duration) bool { return time.Since(time.UnixMilli(millis)) > age }
-		for _, x := range s.Indices {
-			if j, _ := Last(s, x.StandsFor); x.Offstage() && (j.State != Running || j.Into != x.UUID) && older(x.Retired, retiredLife) {
-				e.Delete = append(e.Delete, state.DeleteIndex{Name: x.Name, UUID: x.UUID})
-			}
-		}
-		for name, j := range jobs.Of(s) {
-			if j.State != Running && older(j.Ended, recordLife) && len(e.Delete) == 0 {
-				e.Records = append(e.Records, state.Put{Kind: kind, Name: name, Was: new(s.Records(kind)[name])})
-			}
-		}
-		return e, nil
-	})
-	if err != nil && ctx.Err() == nil {
-		v.log.Debug("cannot clear up after a rebuild yet", "error", err)
 	}
 }
 
