@@ -81,7 +81,7 @@ func (l *Load) plan(ctx context.Context, preview bool) (p *plan, err error) {
 
 // sample infers from the start of each file, and returns the first documents.
 func (l *Load) sample(p *plan, known schema.Fields) (_ *schema.Inference, documents []object, _ error) {
-	inference, size, hasID := &schema.Inference{Partial: len(p.inputs) > sampledFiles}, 0, l.ID == ""
+	inference, size, hasID := &schema.Inference{Partial: len(p.inputs) > sampledFiles, Known: known}, 0, l.ID == ""
 	for _, in := range p.inputs[:min(len(p.inputs), sampledFiles)] {
 		_, err := datafile.Sample(in.file(nil), l.options(in, known), inference, func(r *datafile.Record) {
 			p.records, hasID = p.records+1, hasID || lookUp(r.Source, l.ID) != nil || l.ID == "_id" && len(r.ID) > 0

@@ -12,10 +12,12 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/shirou/gopsutil/v4/process"
@@ -32,7 +34,7 @@ var (
 	times    = flag.Int("times", 10, "the memory is measured on so many times the corpus")
 	dump     = flag.String("elasticdump", "", "elasticdump's program, as `npm install elasticdump` gives it; without it, that part is left out")
 	limit    = flag.String("limit", "10000", "elasticdump's batch size; its default of 100 is far slower")
-	port     = flag.Int("port", 9730, "the node's HTTP port; its transport takes the one 100 higher")
+	port     = flag.Int("port", 9730, "the node's HTTP port; its transport takes the next")
 )
 
 type bench struct {
@@ -66,7 +68,7 @@ func run() (err error) {
 		return err
 	}
 	defer os.RemoveAll(b.dir)
-	node := exec.Command(*sinan, "serve", "--data", b.path("data"), "--http", b.url[len("http://"):], "--transport", fmt.Sprint("127.0.0.1:", *port+100))
+	node := exec.Command(*sinan, "serve", "--data", b.path("data"), "--http", b.url[len("http://"):], "--transport", fmt.Sprint("127.0.0.1:", *port+1))
 	output, _ := node.StderrPipe()
 	if err := node.Start(); err != nil {
 		return err
@@ -100,25 +102,31 @@ func (b *bench) measure() error {
 		return err
 	}
 	bulks := client.Bulks(lines)
-	race, err := b.fastest(1, func() (cost, error) {
+	race := func() (cost, error) {
+		before := b.nodeCPU()
 		took, err := b.index.Load(bulks, "")
-		return cost{seconds: took.Seconds()}, err
-	})
-	if _, exportErr := b.sinan("logs.csv", "export", "--format", "csv", "--source-only"); cmp.Or(err, exportErr) != nil {
-		return cmp.Or(err, exportErr)
+		return cost{seconds: took.Seconds(), nodeCPU: b.nodeCPU() - before}, err
 	}
-	fmt.Printf("%d documents; race loads %.0f a second\n", b.documents, float64(b.documents)/race.seconds)
-	for _, name := range []string{"logs.ndjson", "logs.csv"} {
-		once, err := b.ingest(name, 1)
+	if _, err := b.fresh(1, race); err != nil {
+		return err
+	}
+	if _, err := b.sinan("logs.csv", "export", "--format", "csv", "--source-only"); err != nil {
+		return err
+	}
+	best, err := b.fastest(race, b.ingest("logs.ndjson", 1), b.ingest("logs.csv", 1))
+	if err != nil {
+		return err
+	}
+	fmt.Printf("%d documents; race loads %.0f a second, for %.2f s of the node's processor time\n",
+		b.documents, float64(b.documents)/best[0].seconds, best[0].nodeCPU)
+	for i, name := range []string{"logs.ndjson", "logs.csv"} {
+		once := best[i+1]
+		large, err := b.fresh(*times, b.ingest(name, *times))
 		if err != nil {
 			return err
 		}
-		large, err := b.ingest(name, *times)
-		if err != nil {
-			return err
-		}
-		fmt.Printf("%-12s %.0f%% of race's rate; %.1f%% of the node's processor time; %.0f MB, and %.0f MB at %d times the size\n",
-			name, 100*race.seconds/once.seconds, 100*once.cpu/once.nodeCPU, once.peakMB, large.peakMB, *times)
+		fmt.Printf("%-12s %.0f%% of race's rate; %.1f%% of the node's %.2f s; %.0f MB, and %.0f MB at %d times the size\n",
+			name, 100*best[0].seconds/once.seconds, 100*once.cpu/once.nodeCPU, once.nodeCPU, once.peakMB, large.peakMB, *times)
 	}
 	if *dump == "" {
 		return nil
@@ -128,7 +136,7 @@ func (b *bench) measure() error {
 
 // besideElasticdump has both tools write the index out, and load elasticdump's file.
 func (b *bench) besideElasticdump() error {
-	if _, err := b.ingest("logs.ndjson", 1); err != nil {
+	if _, err := b.fresh(1, b.ingest("logs.ndjson", 1)); err != nil {
 		return err
 	}
 	if _, err := b.index.Settle(); err != nil {
@@ -140,43 +148,52 @@ func (b *bench) besideElasticdump() error {
 	}
 	ourOut, err1 := b.sinan("ours.json", "export")
 	theirOut, err2 := elasticdump(b.index.URL, b.path("dump.json"))
-	ourIn, err3 := b.ingest("dump.json", 1)
-	theirIn, err4 := b.fastest(1, func() (cost, error) {
+	in, err3 := b.fastest(b.ingest("dump.json", 1), func() (cost, error) {
 		c, err := elasticdump(b.path("dump.json"), b.index.URL)
 		_, refreshErr := b.index.Call("POST", "/_refresh", nil)
 		return c, cmp.Or(err, refreshErr)
 	})
-	if err := cmp.Or(err1, err2, err3, err4); err != nil {
+	if err := cmp.Or(err1, err2, err3); err != nil {
 		return err
 	}
 	fmt.Printf("elasticdump  in %.2f s against %.2f s: %.1f times; out %.2f s against %.2f s: %.1f times\n",
-		theirIn.seconds, ourIn.seconds, theirIn.seconds/ourIn.seconds, theirOut.seconds, ourOut.seconds, theirOut.seconds/ourOut.seconds)
+		in[1].seconds, in[0].seconds, in[1].seconds/in[0].seconds, theirOut.seconds, ourOut.seconds, theirOut.seconds/ourOut.seconds)
 	return nil
 }
 
-// fastest runs a load of so many copies of the corpus into an empty index: in several rounds, if it is one copy.
-func (b *bench) fastest(copies int, load func() (cost, error)) (best cost, _ error) {
-	for round := 0; round < *rounds && (round == 0 || copies == 1); round++ {
-		if err := b.index.Recreate(1, 0, b.mappings); err != nil {
-			return best, err
-		}
-		c, err := load()
-		if err := cmp.Or(err, b.index.Holds(copies*b.documents)); err != nil {
-			return best, err
-		}
-		if round == 0 || c.seconds < best.seconds {
-			best = c
+type load func() (cost, error)
+
+// fastest runs loads of the corpus in turn, for several rounds, and returns the fastest run of each.
+func (b *bench) fastest(loads ...load) ([]cost, error) {
+	best := make([]cost, len(loads))
+	for round := range *rounds {
+		for i, l := range loads {
+			if c, err := b.fresh(1, l); err != nil {
+				return nil, err
+			} else if round == 0 || c.seconds < best[i].seconds {
+				best[i] = c
+			}
 		}
 	}
 	return best, nil
 }
 
-func (b *bench) ingest(name string, copies int) (cost, error) {
+// fresh runs a load of so many copies of the corpus into an empty index.
+func (b *bench) fresh(copies int, l load) (cost, error) {
+	if err := b.index.Recreate(1, 0, b.mappings); err != nil {
+		return cost{}, err
+	}
+	syscall.Sync() // or the node's log waits for the files that were just written
+	c, err := l()
+	return c, cmp.Or(err, b.index.Holds(copies*b.documents))
+}
+
+func (b *bench) ingest(name string, copies int) load {
 	args := []string{"ingest", "--state", b.path("journal"), "--rejects", b.path("rejects")}
 	for range copies {
 		args = append(args, b.path(name))
 	}
-	return b.fastest(copies, func() (cost, error) { return b.sinan("", args...) })
+	return func() (cost, error) { return b.sinan("", args...) }
 }
 
 func (b *bench) sinan(output string, args ...string) (cost, error) {
@@ -193,9 +210,8 @@ func (b *bench) time(output, program string, args ...string) (c cost, _ error) {
 	var said bytes.Buffer
 	cmd := exec.Command(program, args...)
 	cmd.Stdout, cmd.Stderr = out, &said
-	before, err := b.node.Times()
-	start := time.Now()
-	if err := cmp.Or(err, cmd.Start()); err != nil {
+	before, start := b.nodeCPU(), time.Now()
+	if err := cmd.Start(); err != nil {
 		return c, err
 	}
 	done := make(chan error)
@@ -212,10 +228,18 @@ func (b *bench) time(output, program string, args ...string) (c cost, _ error) {
 		}
 	}
 	c.seconds, c.cpu = time.Since(start).Seconds(), (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds()
-	after, timesErr := b.node.Times()
-	if err := cmp.Or(err, timesErr); err != nil {
+	if err != nil {
 		return c, fmt.Errorf("%s: %w: %s", program, err, &said)
 	}
-	c.nodeCPU = after.User + after.System - before.User - before.System
+	c.nodeCPU = b.nodeCPU() - before
 	return c, nil
+}
+
+// nodeCPU is the processor time that the node has used, or no number if it cannot be read.
+func (b *bench) nodeCPU() float64 {
+	times, err := b.node.Times()
+	if err != nil {
+		return math.NaN()
+	}
+	return times.User + times.System
 }

@@ -58,7 +58,7 @@ func New(config Config) (*Client, error) {
 	dial := transport.DialContext
 	transport.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
 		conn, err := dial(ctx, network, address)
-		return &wideConn{Conn: conn}, err
+		return wideConn{conn}, err
 	}
 	if config.CAFile != "" {
 		pem, err := os.ReadFile(config.CAFile)
@@ -105,17 +105,14 @@ func New(config Config) (*Client, error) {
 	return c, nil
 }
 
-// A wideConn writes a body in large pieces. The usual 32 kB cost a load a tenth of its processor time.
-type wideConn struct {
-	net.Conn
-	buffer []byte
-}
+// A wideConn writes a body straight from its bytes. To copy it in pieces of 32 kB costs a load a tenth of its processor time.
+type wideConn struct{ net.Conn }
 
-func (c *wideConn) ReadFrom(body io.Reader) (int64, error) {
-	if c.buffer == nil {
-		c.buffer = make([]byte, 256<<10)
+func (c wideConn) ReadFrom(body io.Reader) (int64, error) {
+	if limited, ok := body.(*io.LimitedReader); ok { // to the Content-Length, which is always that of the whole body
+		body = limited.R
 	}
-	return io.CopyBuffer(struct{ io.Writer }{c.Conn}, body, c.buffer)
+	return io.Copy(c.Conn, body)
 }
 
 // Path joins escaped parts into a path.

@@ -20,6 +20,7 @@ type Batch struct {
 	body  []byte
 	items []item
 	hash  uint64 // of the records that are not in the body
+	keyed bool   // some item has a key
 	done  chan struct{}
 }
 
@@ -51,7 +52,7 @@ func (b *Batch) Add(file string, r *datafile.Record, unique bool) {
 	}
 	it := item{start: len(b.body), file: file, line: r.Line}
 	if !unique {
-		it.key = xxh3.Hash(r.ID) | 1
+		it.key, b.keyed = xxh3.Hash(r.ID)|1, true
 	}
 	body := append(append(append(b.body, `{"`...), cmp.Or(r.Action, "index")...), `":{`...)
 	body = append(append(r.AppendPlace(body, "routing"), r.Options...), "}}\n"...)

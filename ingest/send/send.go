@@ -58,7 +58,7 @@ func (s *Sender) Batch() *Batch {
 	case b := <-s.spare:
 		return b
 	default:
-		return &Batch{}
+		return &Batch{body: make([]byte, 0, maxBytes+maxBytes/16)} // its pages cost nothing until they are written
 	}
 }
 
@@ -108,6 +108,9 @@ func (s *Sender) Wait() error { return s.group.Wait() }
 
 // own makes a batch the owner of its keys, and returns the channels of the batches that it must follow.
 func (s *Sender) own(b *Batch) (earlier []chan struct{}) {
+	if !b.keyed {
+		return nil
+	}
 	b.done = make(chan struct{})
 	s.owning.Lock()
 	defer s.owning.Unlock()
@@ -124,6 +127,9 @@ func (s *Sender) own(b *Batch) (earlier []chan struct{}) {
 }
 
 func (s *Sender) release(b *Batch) {
+	if !b.keyed {
+		return
+	}
 	s.owning.Lock()
 	defer s.owning.Unlock()
 	for _, it := range b.items {
@@ -218,14 +224,12 @@ func (d *delivery) post(items []item) (left []item, err error) {
 	if string(rawjson.Get(*answer, "errors")) != "false" {
 		return d.sort(items, slices.Collect(rawjson.Items(rawjson.Get(*answer, "items"))))
 	}
-	if d.batch.Loaded += int64(len(items)); !d.batch.Repeat && slices.ContainsFunc(items, d.mayReplace) {
+	if d.batch.Loaded += int64(len(items)); !d.batch.Repeat && d.batch.keyed {
 		replaced := bytes.Count(*answer, []byte(`updated"`)) - bytes.Count(*answer, []byte(`{"update":`))
 		d.batch.Replaced += int64(max(replaced, 0))
 	}
 	return nil, nil
 }
-
-func (d *delivery) mayReplace(it item) bool { return it.key != 0 }
 
 // sort counts, rejects or keeps each item of an answer that has errors.
 func (d *delivery) sort(items []item, results [][]byte) (left []item, cause error) {

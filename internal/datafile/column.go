@@ -134,6 +134,8 @@ type column struct {
 	order  cell.Order // the same
 	zone   *time.Location
 	warned bool
+
+	verbatim bool // each cell is a member as it is
 }
 
 // undecided reports whether the cells seen so far can be read in two ways.

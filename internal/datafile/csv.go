@@ -54,13 +54,19 @@ func (s *splitter) cut(data []byte, atEOF bool) int {
 			if next = at + bytes.IndexByte(data[at:end], s.delimiter); next < at {
 				next = end
 			}
-			s.cells = append(s.cells, bytes.TrimSpace(data[at:next])) // nil if it is empty
+			text := data[at:next]
+			if n := len(text); n == 0 || !isGraphic(text[0]) || !isGraphic(text[n-1]) {
+				text = bytes.TrimSpace(text) // nil if it is empty
+			}
+			s.cells = append(s.cells, text)
 		}
 		if at = next + 1; next == len(data) || data[next] == s.lineEnd {
 			return min(at, len(data))
 		}
 	}
 }
+
+func isGraphic(c byte) bool { return c > ' ' && c < utf8.RuneSelf }
 
 func (s *splitter) skipSpaces(data []byte, at int) int {
 	for at < len(data) && (data[at] == ' ' || data[at] == '\r') && data[at] != s.delimiter && data[at] != s.lineEnd {

@@ -51,9 +51,12 @@ func (r row) extent() int {
 }
 
 func (r row) clone() row {
+	all := bytes.Join(r.cells, nil)
 	r.cells = slices.Clone(r.cells)
 	for i, text := range r.cells {
-		r.cells[i] = bytes.Clone(text)
+		if n := len(text); text != nil {
+			r.cells[i], all = all[:n:n], all[n:]
+		}
 	}
 	return r
 }
@@ -80,11 +83,12 @@ func openRows(in *input, format string) (_ rowReader, delimiter byte, err error)
 	} else if rows, err = openSheet(in); err != nil {
 		return nil, 0, err
 	}
-	filled := func() (r row, err error) {
-		for r.extent() == 0 && err == nil {
-			r, err = rows()
+	filled := func() (row, error) {
+		for {
+			if r, err := rows(); err != nil || r.extent() > 0 {
+				return r, err
+			}
 		}
-		return r, err
 	}
 	var ahead row
 	var aheadErr error
@@ -165,6 +169,7 @@ func (t *table) makeColumns() error {
 			c.mark = cmp.Or(c.mark, cell.Point)
 		}
 		t.chooseKind(c)
+		c.verbatim = c.kind == schema.String && !t.exported && name != "_id" && name != "_routing"
 	}
 	return t.settle()
 }
@@ -315,6 +320,8 @@ func (t *table) convert(r row, record *Record) {
 		case i >= len(t.columns):
 			out = jsonx.StringMember(out, "column_"+strconv.Itoa(i+1), text)
 			record.Fault = fmt.Sprintf("the row has %d cells, and the header %d; a cell that holds the delimiter needs quotes", r.extent(), len(t.columns))
+		case t.columns[i].verbatim:
+			out = jsonx.AppendString(append(jsonx.Comma(out), t.columns[i].key...), text)
 		case t.columns[i].name == "_id":
 			record.ID = unguard(text)
 		case t.columns[i].name == "_routing":

@@ -72,13 +72,14 @@ func exists(year, month, day int) bool {
 
 // IsISO reports whether text is 2006-01-02, or that with T15:04:05, perhaps a fraction and perhaps Z or an offset.
 func IsISO(text []byte) bool {
-	if !fits(text, "0000-00-00") || !exists(value(text[:4]), value(text[5:7]), value(text[8:10])) {
+	if len(text) < dateLength || text[4] != '-' || text[7] != '-' ||
+		!exists(100*pair(text, 0, 99)+pair(text, 2, 99), pair(text, 5, 12), pair(text, 8, 31)) {
 		return false
 	}
 	if text = text[dateLength:]; len(text) == 0 {
 		return true
 	}
-	if !fits(text, "T00:00:00") || value(text[1:3]) > 23 || text[4] > '5' || text[7] > '5' {
+	if len(text) < 9 || text[0] != 'T' || text[3] != ':' || text[6] != ':' || pair(text, 1, 23)|pair(text, 4, 59)|pair(text, 7, 59) < 0 {
 		return false
 	}
 	if text = text[9:]; firstByte(text) == '.' {
@@ -88,23 +89,19 @@ func IsISO(text []byte) bool {
 		}
 	}
 	return len(text) == 0 || string(text) == "Z" ||
-		len(text) == 6 && (text[0] == '+' || text[0] == '-') && fits(text[1:], "00:00") && value(text[1:3]) < 18 && text[4] < '6'
+		len(text) == 6 && (text[0] == '+' || text[0] == '-') && text[3] == ':' && pair(text, 1, 17)|pair(text, 4, 59) >= 0
 }
 
-// fits reports whether text starts with a shape, in which 0 stands for any digit.
-func fits(text []byte, shape string) bool {
-	if len(text) < len(shape) {
-		return false
+// pair reads two digits at a place. If they are none, or over a limit, it returns less than any year can make up for.
+func pair(text []byte, at, limit int) int {
+	tens, ones := text[at]-'0', text[at+1]-'0'
+	if n := int(tens)*10 + int(ones); ones <= 9 && n <= limit {
+		return n
 	}
-	for i := range len(shape) {
-		if c := text[i]; c != shape[i] && (shape[i] != '0' || c < '0' || c > '9') {
-			return false
-		}
-	}
-	return true
+	return -10_000
 }
 
-func value[S string | []byte](digits S) (n int) {
+func value(digits string) (n int) {
 	for i := range len(digits) {
 		n = n*10 + int(digits[i]-'0')
 	}
@@ -232,5 +229,5 @@ func parseOffset(s string) (offset string, ok bool) {
 	if bytes.Equal(digits, []byte("0000")) {
 		return "Z", true
 	}
-	return s[:1] + string(digits[:2]) + ":" + string(digits[2:]), value(digits[:2]) < 18 && digits[2] < '6'
+	return s[:1] + string(digits[:2]) + ":" + string(digits[2:]), pair(digits, 0, 17) >= 0 && digits[2] < '6'
 }

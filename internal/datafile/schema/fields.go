@@ -81,7 +81,14 @@ func (fields Fields) add(prefix string, object Mapping) {
 // A Guard finds fractions in fields of whole numbers, which a server would index without them and not say so.
 type Guard struct {
 	fields Fields
-	keys   [][]byte // the ends of those fields' keys
+	keys   []keyEnd // of those fields
+	tuned  bool
+}
+
+// A keyEnd is the last name of a field's path, with its closing quote.
+type keyEnd struct {
+	text []byte
+	rare int // the place of the byte to look for
 }
 
 // NewGuard returns nil, which is a valid Guard, if no field needs one.
@@ -89,7 +96,7 @@ func NewGuard(fields Fields) *Guard {
 	g := &Guard{fields: fields}
 	for path, f := range fields {
 		if f.Kind == Integer && f.Coerce {
-			g.keys = append(g.keys, []byte(path[strings.LastIndexByte(path, '.')+1:]+`"`))
+			g.keys = append(g.keys, keyEnd{text: []byte(path[strings.LastIndexByte(path, '.')+1:] + `"`)})
 		}
 	}
 	if len(g.keys) == 0 {
@@ -108,18 +115,48 @@ func (g *Guard) Check(source []byte) string {
 
 // plain reports, without parsing, that only digits follow each of the keys.
 func (g *Guard) plain(source []byte) bool {
+	if !g.tuned {
+		g.tune(source)
+	}
 	for _, key := range g.keys {
-		for _, rest, found := bytes.Cut(source, key); found; _, rest, found = bytes.Cut(rest, key) {
-			rest = rawjson.Skip(rest)
-			for len(rest) > 0 && (rest[0] >= '0' && rest[0] <= '9' || rest[0] == '-') {
-				rest = rest[1:]
+		for at := key.rare; at < len(source); at++ {
+			n := bytes.IndexByte(source[at:], key.text[key.rare])
+			if n < 0 {
+				break
 			}
-			if !rawjson.Is(rest, ',') && !rawjson.Is(rest, '}') {
+			at += n
+			if rest := source[at-key.rare:]; rest[0] == key.text[0] && bytes.HasPrefix(rest, key.text) && !onlyDigits(rest[len(key.text):]) {
 				return false
 			}
 		}
 	}
 	return true
+}
+
+// tune has each key looked for by the byte that is rarest in a document.
+func (g *Guard) tune(source []byte) {
+	var counts [256]int
+	for _, c := range source {
+		counts[c]++
+	}
+	for i := range g.keys {
+		key := &g.keys[i]
+		for at, c := range key.text {
+			if counts[c] < counts[key.text[key.rare]] {
+				key.rare = at
+			}
+		}
+	}
+	g.tuned = true
+}
+
+// onlyDigits reports whether the member's value that text starts with has nothing else, but for a sign.
+func onlyDigits(text []byte) bool {
+	text = rawjson.Skip(text)
+	for len(text) > 0 && (text[0] >= '0' && text[0] <= '9' || text[0] == '-') {
+		text = text[1:]
+	}
+	return rawjson.Is(text, ',') || rawjson.Is(text, '}')
 }
 
 // maxDepth is deeper than any mapping.

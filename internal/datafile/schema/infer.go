@@ -22,8 +22,10 @@ import (
 type Inference struct {
 	// Partial says that there are more documents than were added.
 	Partial bool
-	root    seen
-	fields  int
+	// Known are fields that need no inferring.
+	Known  Fields
+	root   seen
+	fields int
 }
 
 // maxFields is well over what an index allows by default.
@@ -48,8 +50,13 @@ type seen struct {
 
 // Add shows the inference a document. One that is not JSON is passed over.
 func (in *Inference) Add(source []byte) {
-	if json.Valid(source) {
-		in.add(&in.root, source, 0)
+	for key := range rawjson.Members(source) {
+		if _, known := in.Known[string(key)]; !known {
+			if json.Valid(source) {
+				in.add(&in.root, source, 0)
+			}
+			return
+		}
 	}
 }
 
