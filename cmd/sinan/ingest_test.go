@@ -188,6 +188,43 @@ func TestIngestResendsOnlyWhatWasRefusedAndKeepsOrder(t *testing.T) {
 	d.holds(p.url, "a", `--source-only --fields n --query {"range":{"id":{"gte":3000}}}`, `{"n":5997}`, `{"n":5998}`, `{"n":5999}`)
 }
 
+func TestMovingInBringsStreamsAndWhatIndicesNeed(t *testing.T) {
+	t.Parallel()
+	d, old, p := desk{t, t.TempDir()}, startNode(t, "--data", t.TempDir()), startNode(t, "--data", t.TempDir())
+	for _, put := range [][2]string{
+		{"/_ingest/pipeline/count", `{"processors":[{"script":{"source":"ctx.n += 1"}}]}`},
+		{"/_ingest/pipeline/outer", `{"processors":[{"pipeline":{"name":"count"}}]}`},
+		{"/_ingest/pipeline/unused", `{"processors":[]}`},
+		{"/_component_template/base", `{"template":{"settings":{"final_pipeline":"outer"}}}`},
+		{"/_index_template/web", `{"index_patterns":["web-*"],"data_stream":{},"composed_of":["base"]}`},
+		{"/_index_template/odd", `{"index_patterns":["odd"],"data_stream":{},"template":{"mappings":{"properties":{"b":{"type":"binary"},"n":{"type":"byte"}}}}}`},
+		{"/plain", `{"settings":{"final_pipeline":"outer"}}`},
+		{"/_data_stream/odd", ""},
+	} {
+		old.expect("PUT", put[0], put[1], "true")
+	}
+	const document = `{"@timestamp":"2025-01-02","n":0}`
+	old.expect("PUT", "/plain/_create/1", document, "created")
+	old.expect("PUT", "/web-a/_create/1", document, "created")
+	old.expect("POST", "/web-a/_rollover", "", "true")
+	old.expect("PUT", "/web-a/_create/1", document, "created")
+	old.expect("POST", "/_aliases", `{"actions":[{"add":{"index":"web-a","alias":"site"}}]}`, "true")
+	from := "ingest --url " + p.url + " --from " + middleman(t, func(r *http.Request, body []byte) (int, []byte) {
+		status, answer := relay(old.url, r, body)
+		return status, bytes.ReplaceAll(answer, []byte(`"binary"`), []byte(`"hologram"`))
+	})
+	d.run(true, from, "not carried over: pipeline [unused]\n", "odd: not carried over: its template")
+	d.run(false, from+" --index web-a", "[web-a] exists already")
+	d.run(true, from+" --resume")
+	p.expect("GET", "/_index_template/odd", "", `"n":{"type":"byte"}`)
+	once := `{"n":1}`
+	for index, want := range map[string][]string{"plain": {once, once}, "web-a": {once, once, once}} {
+		p.expect("PUT", "/"+index+"/_create/2", document, "created")
+		d.holds(p.url, index, "--source-only --fields n", want...)
+	}
+	p.expect("GET", "/site/_count", "", `"count":3`)
+}
+
 func TestIngestAndExport(t *testing.T) {
 	t.Parallel()
 	p := startNode(t, "--data", t.TempDir())

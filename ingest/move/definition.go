@@ -16,10 +16,11 @@ var private = []string{
 	"uuid", "version.", "creation_date", "provided_name", "history.uuid", "resize.", "shrink.", "verified_before_close",
 	"number_of_replicas", "auto_expand_replicas", "replication.type", "routing.allocation.include._tier_preference",
 	"routing.allocation.initial_recovery", "soft_deletes.",
+	"default_pipeline", "final_pipeline", // these are added once the documents are there
 }
 
-// And with these, they would refuse the documents, change them again or wait for what the other cluster has.
-var local = []string{"blocks.", "routing.allocation.", "default_pipeline", "final_pipeline", "lifecycle.", "plugins.", "opendistro."}
+// And with these, they would refuse the documents or wait for what the other cluster has.
+var local = []string{"blocks.", "routing.allocation.", "lifecycle.", "plugins.", "opendistro."}
 
 func hasPrefix(key string, prefixes []string) bool {
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(key, "index."+prefix) })

@@ -55,7 +55,7 @@ func (m *Move) follow(ctx context.Context, indices []*index) error {
 type follower struct {
 	*Move
 	*index
-	counting *sync.Mutex
+	counting *sync.Mutex // guards what the followers share of the Move
 
 	cursor, saved string
 	savedAt       time.Time
@@ -226,6 +226,9 @@ func (f *follower) arrive(ctx context.Context) error {
 		}
 		f.given = nil
 	}
+	f.counting.Lock()
+	f.addPipelines(ctx, f.index)
+	f.counting.Unlock()
 	if err := cmp.Or(f.addAliases(ctx, f.index), f.save(ctx)); err != nil {
 		return err
 	}

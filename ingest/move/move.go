@@ -1,7 +1,8 @@
 // Package move copies indices from one cluster to another, and names whatever it cannot carry over.
 //
 // Run takes each index through its steps: create, copyDocuments, checkCount and addAliases. definition.go finds how
-// much of an index's settings and mappings the target accepts. follow.go keeps a copy in step.
+// much of an index's settings and mappings the target accepts, records.go carries the pipelines and templates that it
+// needs, and stream.go puts a data stream together. follow.go keeps a copy in step.
 package move
 
 import (
@@ -35,7 +36,8 @@ type Move struct {
 	Rejects  *send.Rejects
 	Meter    *progress.Meter
 
-	counts send.Counts
+	counts  send.Counts
+	shelves map[kind]shelf
 }
 
 // An index is one to copy, as its cluster describes it.
@@ -46,6 +48,7 @@ type index struct {
 	DataStream string `json:"data_stream"`
 
 	name, target string
+	backs        string // the data stream that the copy joins
 	exists       bool
 }
 
@@ -56,18 +59,33 @@ func (m *Move) Run(ctx context.Context) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, m.Rejects.Close(m.counts.Rejects)) }()
-	if m.Follow {
+	if m.shelves = map[kind]shelf{}; m.Follow {
 		return m.follow(ctx, indices)
 	}
 	var failures error
-	for _, x := range indices {
-		if err := m.copyIndex(ctx, x); err != nil {
-			failures = errors.Join(failures, fmt.Errorf("%s: %w", x.name, err))
-		}
+	attempt := func(name string, job func() error) {
 		if ctx.Err() != nil {
-			return failures
+			failures = cmp.Or(failures, context.Cause(ctx))
+		} else if err := job(); err != nil {
+			failures = errors.Join(failures, fmt.Errorf("%s: %w", name, err))
 		}
 	}
+	streams := map[string][]*index{}
+	for _, x := range indices {
+		if x.backs != "" {
+			streams[x.backs] = append(streams[x.backs], x)
+		} else {
+			attempt(x.name, func() error { return m.copyIndex(ctx, x) })
+		}
+	}
+	// Streams come last, as their templates allow no plain index a name that they match.
+	for _, name := range slices.Sorted(maps.Keys(streams)) {
+		attempt(name, func() error { return m.copyStream(ctx, name, streams[name]) })
+	}
+	if ctx.Err() != nil {
+		return failures
+	}
+	m.nameTheRest(ctx)
 	m.Meter.Say("copied %d documents %s", m.counts.Loaded, m.Meter.Pace())
 	return failures
 }
@@ -84,10 +102,15 @@ func (m *Move) list(ctx context.Context) (indices []*index, err error) {
 			continue
 		}
 		x.name, x.target, indices = name, cmp.Or(m.As, name), append(indices, x)
-		err := m.To.Call(ctx, http.MethodHead, client.Path(x.target), nil, nil)
-		if x.exists = err == nil; x.exists && !m.Resume {
-			return nil, fmt.Errorf("index [%s] exists already; go on with a copy with --resume, or choose another name with --as", x.target)
-		} else if err != nil && client.Status(err) != http.StatusNotFound {
+		if x.DataStream != "" && m.As == "" {
+			if x.backs, x.target = x.DataStream, backingPrefix+name; m.Follow {
+				return nil, fmt.Errorf("--follow cannot keep the data stream [%s] in step; follow one of its indices with --as", x.backs)
+			} else if _, err := m.vacant(ctx, x.backs); err != nil {
+				return nil, err
+			}
+		}
+		vacant, err := m.vacant(ctx, x.target)
+		if x.exists = !vacant; err != nil {
 			return nil, err
 		}
 	}
@@ -95,6 +118,17 @@ func (m *Move) list(ctx context.Context) (indices []*index, err error) {
 		return nil, fmt.Errorf("[%s] names %d indices there; a copy needs one or more, and --as exactly one", cmp.Or(m.Indices, "*"), len(indices))
 	}
 	return indices, nil
+}
+
+// vacant reports whether the target lacks a name. To have it is an error, unless the copy is resumed.
+func (m *Move) vacant(ctx context.Context, name string) (bool, error) {
+	err := m.To.Call(ctx, http.MethodHead, client.Path(name), nil, nil)
+	if client.Status(err) == http.StatusNotFound {
+		return true, nil
+	} else if err == nil && !m.Resume {
+		err = fmt.Errorf("[%s] exists already; go on with a copy with --resume, or choose another name with --as", name)
+	}
+	return false, err
 }
 
 // Preview names the indices that Run would copy.
@@ -114,8 +148,6 @@ func (m *Move) left(x *index, format string, args ...any) {
 func (m *Move) prepare(ctx context.Context, x *index) error {
 	source, _ := x.Mappings["_source"].(object)
 	switch {
-	case x.DataStream != "" && m.As == "":
-		return fmt.Errorf("not carried over: it belongs to the data stream [%s]; give that a template here, and pipe sinan export into sinan ingest", x.DataStream)
 	case source["enabled"] == false:
 		return errors.New("not carried over: it does not keep its documents, as its _source is disabled")
 	case source["excludes"] != nil || source["includes"] != nil:
@@ -135,12 +167,13 @@ func (m *Move) copyIndex(ctx context.Context, x *index) error {
 		return err
 	}
 	before := m.counts
-	if err := m.copyDocuments(ctx, x); err != nil {
+	if err := m.withoutFinalPipeline(ctx, x, func() error { return m.copyDocuments(ctx, x) }); err != nil {
 		return fmt.Errorf("%w; --resume copies it again", err)
 	}
 	if err := m.checkCount(ctx, x, m.counts.Loaded-before.Loaded); err != nil {
 		return err
 	}
+	m.addPipelines(ctx, x)
 	return m.addAliases(ctx, x)
 }
 
