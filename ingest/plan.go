@@ -52,7 +52,8 @@ func (l *Load) plan(ctx context.Context, preview bool) (p *plan, err error) {
 	}
 	settled := append(slices.Clone(p.mappings), given)
 	known := schema.FieldsOf(settled...)
-	rules := schema.Rules{Chinese: p.chinese, Text: l.Options.Text, Known: known}
+	rules := l.Options.Rules()
+	rules.Chinese, rules.Known, rules.Warn = p.chinese, known, func(warning string) { l.Meter.Say("%s", warning) }
 	if l.Pipeline != "" { // the mapping is for what the pipeline makes of the files
 		rules.Known = nil
 	}

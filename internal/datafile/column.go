@@ -27,6 +27,7 @@ type evidence struct {
 	dates                   [3]int  // by cell.Orders
 	codes                   bool
 	twoNumbers, twoDates    string // a cell whose readings differ
+	shortened               string // a cell like 1.10101E+17
 	word                    string // the first cell that is only text
 	wordLine                int
 }
@@ -54,6 +55,9 @@ func (e *evidence) addNumber(text []byte) (found bool) {
 		read, n, ok := cell.AppendNumber(buffers[i][:0], text, mark)
 		if !ok || n.Grouped && !n.Fraction && bytes.Count(text, []byte{'.'}) == 3 { // an IP address
 			continue
+		}
+		if at := len(text) - len("E+17"); at >= 5 && at <= 7 && e.shortened == "" && bytes.HasPrefix(text[at:], []byte("E+1")) {
+			e.shortened = string(text)
 		}
 		e.numbers[i]++
 		e.fraction[i] = e.fraction[i] || n.Fraction
@@ -135,6 +139,7 @@ type column struct {
 	zone   *time.Location
 	warned bool
 
+	wrapped  bool
 	verbatim bool // each cell is a member as it is
 }
 

@@ -50,7 +50,7 @@ func Convert(ctx context.Context, name string, content []byte, size int, o Optio
 	if _, err := Sample(file, o, &inference, nil); err != nil {
 		return nil, err
 	}
-	c.Mappings = inference.Mapping(schema.Rules{Text: o.Text})
+	c.Mappings = inference.Mapping(o.Rules())
 	o.Known = schema.FieldsOf(c.Mappings)
 	r, err := Open(file, o)
 	if err != nil {

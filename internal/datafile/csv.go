@@ -58,6 +58,9 @@ func (s *splitter) cut(data []byte, atEOF bool) int {
 			if n := len(text); n == 0 || !isGraphic(text[0]) || !isGraphic(text[n-1]) {
 				text = bytes.TrimSpace(text) // nil if it is empty
 			}
+			if string(text) == dumpedNull {
+				text = nil
+			}
 			s.cells = append(s.cells, text)
 		}
 		if at = next + 1; next == len(data) || data[next] == s.lineEnd {
@@ -65,6 +68,9 @@ func (s *splitter) cut(data []byte, atEOF bool) int {
 		}
 	}
 }
+
+// dumpedNull is how MySQL, PostgreSQL and Hive write a null.
+const dumpedNull = `\N`
 
 func isGraphic(c byte) bool { return c > ' ' && c < utf8.RuneSelf }
 

@@ -116,6 +116,11 @@ func (o Options) zone() (*time.Location, error) {
 	return zone, nil
 }
 
+// Rules returns what the options say to an inference.
+func (o Options) Rules() schema.Rules {
+	return schema.Rules{Text: o.Text, Known: o.Known, Order: cell.Order(o.DateOrder), Warn: o.Warn}
+}
+
 func (o Options) mark() cell.Mark {
 	return map[string]cell.Mark{"point": cell.Point, "comma": cell.Comma}[o.Decimal]
 }
@@ -290,6 +295,10 @@ func (in *input) format() (string, error) {
 		return in.Format, err
 	}
 	switch extension := in.extension(); {
+	case extension == ".sql":
+		return "", errors.New("SQL is not read; have the database write CSV or JSON")
+	case slices.Contains([]string{".xls", ".xlsx", ".xml", ".html", ".htm"}, extension) && bytes.HasPrefix(bytes.TrimSpace(in.head()), []byte("<")):
+		return "", errors.New("this is a web page or XML; open it in a spreadsheet, and save it as .xlsx or CSV")
 	case extension == ".csv" || extension == ".tsv":
 		return extension[1:], nil
 	case extension == ".json" || extension == ".ndjson" || extension == ".jsonl" || looksLikeJSON(in.head()):

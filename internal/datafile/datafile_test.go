@@ -131,6 +131,13 @@ func forms() []form {
 		{name: "blank rows.csv", content: "\n" + with("\n", ",\n\n,,,,\n  \n")},
 		{name: "title.csv", content: "Sales in 2025\nExported:,2025-02-01\n\n" + clean},
 		{name: "title and total.csv", content: "Sales,,,\nPlace,,Deal,\n" + clean + "合计,,,1234.25\n"},
+		{name: "notes.csv", content: clean + "合 计,,,1234.25\n制表人：王五,,审核：赵六,\n"},
+		{name: "bill.csv", content: "账单\n" + clean + "------\n共2笔记录\n已收入:0笔,0.00元\n"},
+		{name: "sqlcmd.csv", content: with("price\n", "price\n----,---,-,-----\n") + "\n(2 rows affected)\n"},
+		{name: "dos.csv", content: clean + "\x1a"},
+		{name: "formulas.csv", content: with("01234", `="01234"`, "75001", `"=""75001"""`)},
+		{name: "guarded.csv", content: with("01234", "'01234", "2025-01-02", "\"\t2025-01-02\"")},
+		{name: "backquotes.csv", content: "city,zip,day,price\n`北京,`01234,`2025-01-02,`1234.5\n`Paris,`75001,`2025-01-31,`-0.25\n"},
 		{name: "hint.csv", content: "sep=;\r\n" + with(",", ";")},
 		{name: "joined.csv", content: with("Paris", "\uFEFFcity,zip,day,price\nParis")},
 		{name: "utf-16.txt", content: encoded(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), with(",", "\t"))},
@@ -183,6 +190,12 @@ func TestValuesAndFaults(t *testing.T) {
 		{form{name: "a.csv", content: " a ,a,,a_2,No.,_index\n1,2,3,4,5,6\n"}, `{"a":1,"a_3":2,"column_3":3,"a_2":4,"No":5,"index":6}`},
 		{form{name: "a.csv", content: "a,b\nx,1\nx,y,2\n\"z,3\n"}, `{"a":"x","b":1}` + "\n3: the row has 3 cells, and the header 2; " +
 			"a cell that holds the delimiter needs quotes\n4: a quote opens a cell and never closes"},
+		{form{name: "a.csv", content: "a,n\nx,\"1,500\"\ny,\"(1,200)\"\n"}, `{"a":"x","n":1500}` + "\n" + `{"a":"y","n":-1200}`},
+		{form{name: "a.csv", content: "a,n\nTotal,1\nNote: x,\n`b,2\nlast,\n"},
+			`{"a":"Total","n":1}` + "\n" + `{"a":"Note: x"}` + "\n{\"a\":\"`b\",\"n\":2}\n" + `{"a":"last"}`},
+		{form{name: "a.tsv", content: "a\tday\n\\N\t2025-01-02\nx\t0000-00-00\n"}, `{"day":"2025-01-02"}` + "\n" + `{"a":"x"}`},
+		{form{name: "a.csv", content: "name\nSmith, John\nLee\n"}, "error: line 1 can be a title, or the header of one column; say which with --header 1|2"},
+		{form{name: "a.xls", content: "<html><table>"}, "error: this is a web page or XML; open it in a spreadsheet, and save it as .xlsx or CSV"},
 		{form{name: "a.csv", content: "price\n1,5\n"}, "2: the row has 2 cells, and the header 1; a cell that holds the delimiter needs quotes"},
 		{form{name: "a.csv", content: "a,day\nx,01/02/2025\n"}, "error: column [day]: [01/02/2025] can be more than one date; say which with --date-order dmy|mdy"},
 		{form{"a.csv", "a,day\nx,01/02/2025\n", Options{DateOrder: "dmy"}}, `{"a":"x","day":"2025-02-01"}`},
@@ -212,6 +225,18 @@ func TestValuesAndFaults(t *testing.T) {
 	}
 }
 
+func TestDoubtsAreTold(t *testing.T) {
+	for content, want := range map[string]string{
+		`{"hits":{"hits":[{"a":1},{"a":2}]}}`: `jq -c '."hits"."hits"[]'`,
+		`{"day":"01/02/2025"}`:                "field [day] is kept as text",
+		"name,id\na,1.10101E+17\n":            "a spreadsheet has cut its last digits",
+	} {
+		if c, err := Convert(t.Context(), "", []byte(content), -1, Options{}); err != nil || len(c.Warnings) != 1 || !strings.Contains(c.Warnings[0], want) {
+			t.Errorf("%s: %v, %v", content, c, err)
+		}
+	}
+}
+
 func TestWhatComesAfterTheSample(t *testing.T) {
 	t.Parallel()
 	const n = sampleRecords + 100
@@ -228,7 +253,7 @@ func TestWhatComesAfterTheSample(t *testing.T) {
 
 func TestExportedTextComesBackAndIsNoFormula(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
-		text := rapid.StringOf(rapid.RuneFrom([]rune("'=+-@\t\r\n ,;\"[]1a中"))).Draw(r, "text")
+		text := rapid.StringOf(rapid.RuneFrom([]rune("'=+-@\t\r\n ,;\"[]1a中\\N"))).Draw(r, "text")
 		value := jsonx.AppendString(nil, text)
 		line := string(AppendCell([]byte("1,"), value)) + `,"[1,2]"`
 		if cells, err := csv.NewReader(strings.NewReader(line)).Read(); err != nil || strings.IndexAny(cells[1], "=+-@\t\r") == 0 {

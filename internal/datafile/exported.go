@@ -32,7 +32,7 @@ func AppendCell(dst, value []byte) []byte {
 		}
 	}
 	// Some spreadsheets split at semicolons and tabs, which would start a cell anew.
-	if len(text) > 0 && !bytes.ContainsAny(text, "\",;\t\r\n") && len(bytes.TrimSpace(text)) == len(text) {
+	if len(text) > 0 && !bytes.ContainsAny(text, "\",;\t\r\n") && len(bytes.TrimSpace(text)) == len(text) && string(text) != dumpedNull {
 		return append(dst, text...)
 	}
 	return append(append(append(dst, '"'), bytes.ReplaceAll(text, []byte(`"`), []byte(`""`))...), '"')

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/sinan-search/sinan/internal/datafile/cell"
+	"github.com/sinan-search/sinan/internal/datafile/schema"
 )
 
 const maxTitleRows = 20
@@ -95,16 +96,20 @@ func (t *table) takeHeader() error {
 			return &Ambiguity{fmt.Sprintf("line %d holds values, and can be the header or the first record", r.line),
 				"header", []string{strconv.Itoa(r.line), "none"}}
 		}
+		if at == 1 && t.delimiter != 0 && len(t.sample[0].cells) == 1 && !namesValues(t.sample[1:]) &&
+			slices.ContainsFunc(t.sample[2:], func(r row) bool { return len(r.cells) == 1 }) {
+			return &Ambiguity{fmt.Sprintf("line %d can be a title, or the header of one column", t.sample[0].line),
+				"header", []string{strconv.Itoa(t.sample[0].line), strconv.Itoa(t.sample[1].line)}}
+		}
 		if at > 0 {
 			t.warn("line %d is taken as the header, and what is above it is left out; --header overrides that", t.sample[at].line)
 		}
 	}
-	t.header, t.sample = t.sample[at], t.sample[at+1:]
+	if t.header, t.sample = t.sample[at], t.sample[at+1:]; len(t.sample) > 0 && t.sample[0].isRule() {
+		t.sample = t.sample[1:]
+	}
 	return nil
 }
-
-// reserved names are no document's own fields, though Kibana's exports have such columns.
-var reserved = []string{"_index", "_type", "_source", "_ignored", "_version", "_seq_no", "_field_names"}
 
 // fieldNames makes distinct names that an index accepts from a header's cells.
 func fieldNames(header row, width int) []string {
@@ -123,7 +128,7 @@ func fieldNames(header row, width int) []string {
 				break
 			}
 		}
-		if slices.Contains(reserved, name) {
+		if slices.Contains(schema.Reserved, name) && name != "_id" && name != "_routing" { // Kibana's exports have such columns
 			name = name[1:]
 		} else if name == "" {
 			name = "column_" + strconv.Itoa(i+1)
@@ -137,15 +142,8 @@ func fieldNames(header row, width int) []string {
 	return names
 }
 
-// isTotal reports whether a row is a word for "total" and numbers.
-func (r row) isTotal() bool {
-	at := slices.IndexFunc(r.cells, func(text []byte) bool { return len(text) > 0 })
-	if first := r.cells[at]; len(first) > 12 || first[0] <= '9' {
-		return false
-	}
-	switch strings.TrimRight(strings.ToLower(string(r.cells[at])), ":：") {
-	case "total", "totals", "grand total", "sum", "合计", "总计", "合計", "總計":
-		return r.filled() > 1 && !slices.ContainsFunc(r.cells[at+1:], func(text []byte) bool { return !cell.Missing(text) && !isTyped(text) })
-	}
-	return false
+// isRule reports whether a row is the dashes that a database's shell prints under the header.
+func (r row) isRule() bool {
+	return r.filled() == len(r.cells) && bytes.Contains(bytes.Join(r.cells, []byte{','}), []byte("--")) &&
+		!slices.ContainsFunc(r.cells, func(text []byte) bool { return len(bytes.Trim(text, "-")) > 0 })
 }

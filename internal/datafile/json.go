@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/sinan-search/sinan/internal/jsonx"
 	"github.com/sinan-search/sinan/internal/rawjson"
 )
 
@@ -76,6 +77,9 @@ func (v *values) read(r *Record) error {
 		case rawjson.End(piece) < 0:
 			return fmt.Errorf("the JSON at line %d never ends: a quote or a bracket is missing, or the file is cut short", v.line)
 		default:
+			if v.lineEnd == '\r' {
+				piece = bytes.ReplaceAll(piece, []byte{'\r'}, []byte{'\n'})
+			}
 			r.Line, r.Source = v.line, rawjson.OneLine(piece)
 			return nil
 		}
@@ -93,9 +97,17 @@ func openJSON(in *input, format string) func(*Record) error {
 	b := &bulkFile{values: v}
 	shapes := map[string]func(*Record) error{"ndjson": asDocument, "bulk": b.asAction, "elasticdump": b.asHit}
 	shape := shapes[format]
+	var read int
+	var list string
 	return func(r *Record) error {
 		if err := v.read(r); err != nil {
+			if read == 1 && list != "" {
+				in.warn("the file is one object, so it is one document; for a document of each item in it, pipe it through jq -c '%s[]'", list)
+			}
 			return err
+		}
+		if read++; read == 1 && v.depth == 0 {
+			list = wrappedList(r.Source)
 		}
 		if shape == nil && json.Valid(r.Source) {
 			switch {
@@ -114,6 +126,23 @@ func openJSON(in *input, format string) func(*Record) error {
 		}
 		return shape(r)
 	}
+}
+
+// wrappedList returns the path, as jq writes it, of the list of objects that makes up most of an object, or "".
+func wrappedList(object []byte) string {
+	var path []byte
+	for range 3 {
+		var inner []byte
+		for key, value := range rawjson.Members(object) {
+			if 2*len(value) > len(object) {
+				path, inner = jsonx.AppendString(append(path, '.'), key), value
+			}
+		}
+		if object = inner; rawjson.Is(object, '[') && rawjson.Is(rawjson.Skip(object[1:]), '{') {
+			return string(path)
+		}
+	}
+	return ""
 }
 
 func asDocument(r *Record) error {

@@ -75,7 +75,6 @@ type table struct {
 	source    []byte
 }
 
-// openRows returns the rows that hold data: not blank ones, nor a total at the end.
 func openRows(in *input, format string) (_ rowReader, delimiter byte, err error) {
 	var rows rowReader
 	if format != "xlsx" {
@@ -83,30 +82,7 @@ func openRows(in *input, format string) (_ rowReader, delimiter byte, err error)
 	} else if rows, err = openSheet(in); err != nil {
 		return nil, 0, err
 	}
-	filled := func() (row, error) {
-		for {
-			if r, err := rows(); err != nil || r.extent() > 0 {
-				return r, err
-			}
-		}
-	}
-	var ahead row
-	var aheadErr error
-	return func() (row, error) {
-		r, err := ahead, aheadErr
-		if ahead, aheadErr = (row{}), nil; r.cells == nil && err == nil {
-			r, err = filled()
-		}
-		if err != nil || !r.isTotal() {
-			return r, err
-		}
-		r = r.clone()
-		if ahead, aheadErr = filled(); errors.Is(aheadErr, io.EOF) && in.Header == "" {
-			in.warn("line %d is taken as a total and left out; with --header it is a record", r.line)
-			return row{}, io.EOF
-		}
-		return r, nil
-	}, delimiter, nil
+	return (&body{input: in, rows: rows}).next, delimiter, nil
 }
 
 func openTable(in *input, format string) (_ func(*Record) error, err error) {
@@ -149,13 +125,16 @@ func (t *table) makeColumns() error {
 	t.exported = string(t.header.cell(0)) == "_id"
 	names := fieldNames(t.header, width)
 	t.columns = make([]column, width)
+	for i := 0; i < width && t.delimiter != 0 && !t.exported; i++ {
+		t.columns[i].wrapped = isWrapped(t.sample, i)
+	}
 	for _, r := range t.sample {
 		if t.isHeader(r) || r.extent() > width {
 			continue
 		}
 		for i, text := range r.cells[:r.extent()] {
 			if c := &t.columns[i]; c.values-c.typed < 20 && (!t.exported || !isJSONCell(text)) {
-				c.add(text, r.line)
+				c.add(c.unwrap(text), r.line)
 			}
 		}
 	}
@@ -169,7 +148,7 @@ func (t *table) makeColumns() error {
 			c.mark = cmp.Or(c.mark, cell.Point)
 		}
 		t.chooseKind(c)
-		c.verbatim = c.kind == schema.String && !t.exported && name != "_id" && name != "_routing"
+		c.verbatim = c.kind == schema.String && !t.exported && !c.wrapped && name != "_id" && name != "_routing"
 	}
 	return t.settle()
 }
@@ -186,7 +165,10 @@ func (t *table) chooseKind(c *column) {
 	case c.kind == schema.String && !c.codes && c.word != "" && (c.typed*2 > c.values || isAmount(c.word)):
 		t.warn("column [%s] is kept as text, for line %d has [%.40s]", c.name, c.wordLine, c.word)
 	case c.kind == schema.String && !c.codes && c.typed == c.values && c.values > 0:
-		t.warn("column [%s] is kept as text, for its values are not all written in one way", c.name)
+		t.warn("column [%s] is kept as text, for its values are not all written in one way; --decimal or --date-order may settle it", c.name)
+	}
+	if c.shortened != "" {
+		t.warn("column [%s]: if [%s] was an id, a spreadsheet has cut its last digits; save that column as text", c.name, c.shortened)
 	}
 }
 
@@ -276,7 +258,7 @@ func (t *table) readAhead() error {
 		}
 		for i := range t.columns {
 			if c := &t.columns[i]; c.undecided() {
-				c.add(r.cell(i), r.line)
+				c.add(c.unwrap(r.cell(i)), r.line)
 			}
 		}
 	}
@@ -347,7 +329,9 @@ func (t *table) appendCell(dst []byte, c *column, text []byte, line int, record 
 		}
 		text = unguard(text)
 	}
-	if c.kind == schema.String {
+	if text = c.unwrap(text); c.wrapped && len(text) == 0 {
+		return dst
+	} else if c.kind == schema.String {
 		return jsonx.AppendString(member, text)
 	}
 	text = bytes.TrimSpace(text)

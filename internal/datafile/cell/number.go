@@ -38,7 +38,7 @@ func AppendNumber(dst, text []byte, mark Mark) (_ []byte, n Number, ok bool) {
 		}
 	}
 	begin := len(dst)
-	text, sign := cutSign(narrow(text), mark)
+	text, sign := cutSign(narrow(text))
 	if sign == '-' {
 		dst = append(dst, '-')
 	}
@@ -83,8 +83,8 @@ func isGroup(c byte, mark Mark) bool {
 	return c == '\'' || mark == Point && c == ',' || mark == Comma && (c == '.' || c == ' ')
 }
 
-// cutSign takes accountants' (1.50) and 1.50- only where a mark shows that they are amounts.
-func cutSign(text []byte, mark Mark) (_ []byte, sign byte) {
+// cutSign takes accountants' (1.50) and 1.50- only where a point or a comma shows that they are amounts.
+func cutSign(text []byte) (_ []byte, sign byte) {
 	if len(text) < 2 {
 		return text, 0
 	}
@@ -92,9 +92,9 @@ func cutSign(text []byte, mark Mark) (_ []byte, sign byte) {
 	switch {
 	case first == '-' || first == '+':
 		return text[1:], first
-	case first == '(' && last == ')' && bytes.IndexByte(text, byte(mark)) > 0:
+	case first == '(' && last == ')' && bytes.ContainsAny(text, ".,"):
 		return text[1 : len(text)-1], '-'
-	case last == '-' && bytes.IndexByte(text, byte(mark)) > 0:
+	case last == '-' && bytes.ContainsAny(text, ".,"):
 		return text[:len(text)-1], '-'
 	}
 	return text, 0
@@ -147,7 +147,7 @@ func Bool(text []byte) (value, ok bool) {
 // Missing reports whether text is a usual mark for "no value", or a spreadsheet's error.
 func Missing(text []byte) bool {
 	if len(text) > 7 {
-		return false
+		return bytes.HasPrefix(text, []byte("0000-00-00")) // MySQL's
 	}
 	switch strings.ToLower(string(text)) {
 	case "", "-", "--", "—", "/", "na", "n/a", "nan", "nat", "null", "none", `\n`, "无",

@@ -6,11 +6,9 @@ import (
 	"encoding/json"
 	"maps"
 	"net/netip"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -28,6 +26,9 @@ type Inference struct {
 	fields int
 }
 
+// Reserved names are no document's own fields.
+var Reserved = []string{"_id", "_routing", "_index", "_type", "_source", "_ignored", "_version", "_seq_no", "_field_names"}
+
 // maxFields is well over what an index allows by default.
 const maxFields = 5000
 
@@ -40,8 +41,8 @@ type seen struct {
 	fraction, wide, huge       bool // wide is beyond a double's digits, and huge beyond a long
 	low, high                  float64
 
-	dates, addresses       int
-	formats                []string
+	addresses              int
+	readings               [2]reading
 	spaced, chinese        int // values with a space, and with Han but no kana
 	runes, han, longestHan int
 	longest                int
@@ -126,13 +127,7 @@ const fewValues = 200
 
 func (s *seen) addString(text []byte) {
 	s.strings++
-	if s.dates == s.strings-1 {
-		if format, ok := dateFormat(text); ok {
-			if s.dates++; format != "" && !slices.Contains(s.formats, format) {
-				s.formats = append(s.formats, format)
-			}
-		}
-	}
+	s.addDate(text)
 	if s.addresses == s.strings-1 {
 		if address, err := netip.ParseAddr(string(text)); err == nil && address.Zone() == "" {
 			s.addresses++
@@ -161,33 +156,13 @@ func (s *seen) addString(text []byte) {
 	s.runes, s.han, s.longestHan, s.longest = s.runes+runes, s.han+han, max(s.longestHan, han), max(s.longest, runes)
 }
 
-var yearFirst = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\d{4}([-/年])\d\d?([-/月])\d\d?(日?)(?:([ T])\d\d?:\d\d(:\d\d(?:[.,]\d{1,9})?)?(Z|[+-]\d\d:?\d\d)?)?$`)
-})
-
-// dateFormat returns the Java pattern that reads a date which starts with its year, or "" for an ISO one.
-func dateFormat(text []byte) (format string, ok bool) {
-	if cell.IsISO(text) {
-		return "", true
-	}
-	m := yearFirst().FindStringSubmatch(string(text[:min(len(text), 64)]))
-	if _, ok := cell.AppendDate(nil, text, cell.None, nil); m == nil || !ok {
-		return "", false
-	}
-	if format = "yyyy" + m[1] + "M" + m[2] + "d" + m[3]; m[4] != "" {
-		format += strings.Replace(m[4], "T", "'T'", 1) + "H:mm" + ":ss"[:min(len(m[5]), 3)]
-	}
-	if len(m[5]) > 3 {
-		format += m[5][3:4] + strings.Repeat("S", len(m[5])-4)
-	}
-	return format + map[int]string{1: "XXX", 5: "XX", 6: "XXX"}[len(m[6])], true
-}
-
 // Rules say what an inference cannot see in the documents.
 type Rules struct {
 	Chinese string   // the analyzer for Chinese text
 	Text    []string // fields that are strings, whatever they look like
 	Known   Fields   // fields to leave out
+	Order   cell.Order
+	Warn    func(string)
 }
 
 // Mapping returns the mapping of the fields that were seen.
@@ -211,7 +186,7 @@ func LaterFields() []Mapping {
 func (s *seen) properties(prefix string, rules Rules) Mapping {
 	properties := Mapping{}
 	for _, name := range slices.Sorted(maps.Keys(s.children)) {
-		if _, known := rules.Known[prefix+name]; !known {
+		if _, known := rules.Known[prefix+name]; !known && !slices.Contains(Reserved, prefix+name) {
 			if m := s.children[name].mapping(prefix+name, rules); m != nil {
 				properties[name] = m
 			}
@@ -222,6 +197,11 @@ func (s *seen) properties(prefix string, rules Rules) Mapping {
 
 func (s *seen) mapping(path string, rules Rules) Mapping {
 	typed := !slices.Contains(rules.Text, path)
+	if typed && s.scalars > s.objects && !rules.hasBelow(path) {
+		if m := s.dateMapping(path, rules); m != nil {
+			return m
+		}
+	}
 	switch {
 	case s.objects > 0 && s.isPoint() && !rules.hasBelow(path):
 		return Mapping{"type": "geo_point"}
@@ -238,10 +218,6 @@ func (s *seen) mapping(path string, rules Rules) Mapping {
 		return Mapping{"type": "long"}
 	case typed && s.numbers == s.scalars && !s.huge && !s.wide:
 		return Mapping{"type": "double"}
-	case typed && s.dates == s.scalars && len(s.formats) == 0:
-		return Mapping{"type": "date"}
-	case typed && s.dates == s.scalars:
-		return Mapping{"type": "date", "format": strings.Join(append([]string{"strict_date_optional_time"}, s.formats...), "||")}
 	case typed && s.addresses == s.scalars:
 		return Mapping{"type": "ip"}
 	case !s.isProse():

@@ -16,6 +16,8 @@ func TestEachFieldGetsTheTypeThatHoldsItsValues(t *testing.T) {
 		`{"a.b":1}`:                                 `{"properties":{"a":{"properties":{"b":{"type":"long"}}}}}`,
 		`"2025-01-02"|"2025-01-02T03:04:05.6Z"`:     `{"type":"date"}`,
 		`"2025年1月2日"|"2025/1/2 3:04:05"`:            `{"format":"strict_date_optional_time||yyyy年M月d日||yyyy/M/d H:mm:ss","type":"date"}`,
+		`"01/02/2025"|"13/02/2025 3:04"`:            `{"format":"strict_date_optional_time||d/M/yyyy||d/M/yyyy H:mm","type":"date"}`,
+		`"01/02/2025"`:                              keyword,
 		`"the south-pointing chariot"`:              `{` + short,
 		`"司南是中国古代的指南针"`:                             `{"analyzer":"chinese",` + short,
 		strings.Repeat(`"Not Found"|`, 40) + `"OK"`: keyword,
