@@ -6,12 +6,10 @@ import (
 	"io"
 	"math"
 	"net/http"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -55,7 +53,8 @@ func (c *cluster) library(login bool) error {
 	}
 	n, reader := c.nodes[0], `{"password":"`+password+`","roles":["reader"]}`
 	err := errors.Join(n.awaitGreen(3), n.call("PUT /books?wait_for_active_shards=all", `{"settings":{"number_of_replicas":2}}`, nil),
-		n.bulk("books", documents(20_000)), n.call("POST /books/_refresh", "", nil))
+		n.bulk("books", documents(20_000)), n.call("POST /books/_refresh", "", nil),
+		n.call("POST /books/_forcemerge?max_num_segments=1", "", nil), n.call("POST /books/_flush", "", nil), n.call("POST /books/_refresh", "", nil))
 	if err != nil || !login {
 		return err
 	}
@@ -97,7 +96,10 @@ func limit(c *cluster) error {
 			}
 		}
 	}
-	return errors.Join(missed, costOfRules(c, span))
+	for _, n := range c.nodes {
+		n.stop(syscall.SIGKILL)
+	}
+	return errors.Join(missed, costOfRules(c, 3*span))
 }
 
 type outcomes struct {
@@ -129,74 +131,4 @@ func (o *outcomes) offer(nodes []*node, user string, perSecond int64, span time.
 			return nil
 		})
 	}
-}
-
-// cpuMillis returns the CPU time of all nodes, or NaN if they do not say.
-func (c *cluster) cpuMillis() (total float64) {
-	var stats struct {
-		Nodes map[string]struct {
-			Process struct {
-				CPU struct {
-					Millis float64 `json:"total_in_millis"`
-				}
-			}
-		}
-	}
-	if c.nodes[0].call("GET /_nodes/stats/process", "", &stats) != nil {
-		return math.NaN()
-	}
-	for _, n := range stats.Nodes {
-		total += n.Process.CPU.Millis
-	}
-	return total
-}
-
-// costOfRules searches a cluster with login and rules that refuse nothing, and one with neither, in turns.
-func costOfRules(guarded *cluster, span time.Duration) error {
-	plain := &cluster{ctx: guarded.ctx, dir: filepath.Join(guarded.dir, "plain")}
-	defer plain.close(false)
-	if err := errors.Join(os.Mkdir(plain.dir, 0o700), plain.library(false)); err != nil {
-		return err
-	}
-	for _, per := range []string{"user", "address", "index"} {
-		if err := guarded.nodes[0].call("PUT /_limits/"+per, `{"match":{"indices":["book*"]},"per":"`+per+`","rate":1000000}`, nil); err != nil {
-			return err
-		}
-	}
-	const rounds = 20
-	var ratios []float64
-	var failed atomic.Int64
-	// Both get the same headers, so that the client's own work is the same.
-	searches := func(c *cluster) float64 {
-		var done atomic.Int64
-		var wg sync.WaitGroup
-		end := time.Now().Add(span / rounds / 2)
-		for i := range 8 {
-			url := c.nodes[i%3].as("alice") + "/books/_search?request_cache=false"
-			wg.Go(func() {
-				for time.Now().Before(end) {
-					if status(url, fmt.Sprintf(`{"query":{"match":{"text":"w%d"}}}`, done.Add(1)%1009)) != http.StatusOK {
-						failed.Add(1)
-					}
-				}
-			})
-		}
-		wg.Wait()
-		return float64(done.Load())
-	}
-	cpuWith, cpuWithout, with, without := guarded.cpuMillis(), plain.cpuMillis(), 0.0, 0.0
-	for range rounds {
-		a, b := searches(guarded), searches(plain)
-		ratios, with, without = append(ratios, a/b), with+a, without+b
-	}
-	fmt.Printf("the nodes' CPU time for a search: %.1f µs with login and rules, %.1f µs without\n",
-		1000*(guarded.cpuMillis()-cpuWith)/with, 1000*(plain.cpuMillis()-cpuWithout)/without)
-	slices.Sort(ratios)
-	cost := 100 * (1 - ratios[rounds/2])
-	fmt.Printf("login and three rules cost %.1f%% of throughput (the median of %d rounds; quartiles %.1f%% and %.1f%%), %d failed\n",
-		cost, rounds, 100*(1-ratios[rounds*3/4]), 100*(1-ratios[rounds/4]), failed.Load())
-	if cost >= 5 || failed.Load() > 0 {
-		return errors.New("login and rules cost 5% or more")
-	}
-	return nil
 }

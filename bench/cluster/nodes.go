@@ -23,19 +23,21 @@ type cluster struct {
 	ctx   context.Context
 	dir   string
 	nodes []*node // all that were ever started
+
+	launcher []string // a command that is to run each node's, if any
 }
 
 type node struct {
 	ctx            context.Context
 	name, dir      string
-	args           []string
+	launcher, args []string
 	cmd            *exec.Cmd
 	url, transport string
 }
 
 // add starts one more node, which finds the others through the first that is running.
 func (c *cluster) add(args ...string) (*node, error) {
-	n := &node{ctx: c.ctx, name: fmt.Sprint("n", len(c.nodes)+1), args: args}
+	n := &node{ctx: c.ctx, name: fmt.Sprint("n", len(c.nodes)+1), launcher: c.launcher, args: args}
 	n.dir = filepath.Join(c.dir, n.name)
 	if i := slices.IndexFunc(c.nodes, func(n *node) bool { return n.cmd != nil }); i >= 0 {
 		n.args = append(n.args, "--seeds", c.nodes[i].transport)
@@ -77,9 +79,10 @@ func (n *node) start() error {
 		return err
 	}
 	defer log.Close()
-	cmd := exec.CommandContext(n.ctx, *binary, append([]string{
-		"serve", "--data", n.dir, "--name", n.name, "--http", "127.0.0.1:0", "--transport", "127.0.0.1:0",
-	}, n.args...)...)
+	line := slices.Concat(n.launcher, []string{
+		*binary, "serve", "--data", n.dir, "--name", n.name, "--http", "127.0.0.1:0", "--transport", "127.0.0.1:0",
+	}, n.args)
+	cmd := exec.CommandContext(n.ctx, line[0], line[1:]...)
 	cmd.Stderr = log
 	if err := cmd.Start(); err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/sinan-search/sinan/bench/internal/gauge"
@@ -53,9 +54,28 @@ func (m *mix) count(err error) {
 	}
 }
 
+const capMegabytes = 512
+
+// overload runs its node under the kernel's cap where it may, and the node then has to find that out for itself.
 func overload(c *cluster) error {
-	const capMegabytes, clients, batch = 512, 64, 10_000
-	n, err := c.add("--memory", fmt.Sprint(capMegabytes, "mb"))
+	limit, err := newMemoryCap(capMegabytes << 20)
+	if err != nil {
+		fmt.Printf("no kernel cap, only --memory and sampling: %v\n", err)
+		return overloadNode(c, "--memory", fmt.Sprint(capMegabytes, "mb"))
+	}
+	fmt.Printf("under a kernel cap of %d MB, in the cgroup %s\n", capMegabytes, limit.dir)
+	c.launcher = limit.launcher()
+	err = overloadNode(c)
+	fmt.Printf("the cgroup's peak, with cached files: %d MB; killed for want of memory: %t\n", limit.peakMegabytes(), limit.killed())
+	for _, n := range c.nodes {
+		n.stop(syscall.SIGKILL)
+	}
+	return errors.Join(err, limit.remove())
+}
+
+func overloadNode(c *cluster, args ...string) error {
+	const clients, batch = 64, 10_000
+	n, err := c.add(args...)
 	if err != nil {
 		return err
 	}
@@ -101,7 +121,7 @@ func overload(c *cluster) error {
 	acknowledged := (bulks.done.Load() + 1) * batch
 	fmt.Printf("bulks of %d MB: %d done, %d refused; aggregations: %d done, %d refused; %d documents acknowledged, %d present\n",
 		len(bodies[0])>>20, bulks.done.Load(), bulks.refused.Load(), searches.done.Load(), searches.refused.Load(), acknowledged, held.Count)
-	fmt.Printf("peak anonymous memory %d MB of %d (sampled; the kernel enforced no cap); slowest health %v, slowest quick search %v\n",
+	fmt.Printf("peak anonymous memory %d MB of %d (sampled); slowest health %v, slowest quick search %v\n",
 		peak, capMegabytes, health.Round(time.Millisecond), quick.Round(time.Millisecond))
 	for _, m := range []*mix{&bulks, &searches, &probes} {
 		if failure := m.failure.Load(); failure != nil {
