@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"strconv"
@@ -8,9 +9,11 @@ import (
 
 	"github.com/sinan-search/sinan/cluster"
 	"github.com/sinan-search/sinan/cluster/state"
+	"github.com/sinan-search/sinan/internal/answer"
 	"github.com/sinan-search/sinan/internal/apierr"
 	"github.com/sinan-search/sinan/internal/jsonx"
 	"github.com/sinan-search/sinan/node/feed"
+	"github.com/sinan-search/sinan/node/ratelimit"
 	"github.com/sinan-search/sinan/node/replica"
 )
 
@@ -39,6 +42,8 @@ func (n *Node) Changes(ctx context.Context, dst []byte, r ChangesRequest) ([]byt
 	if err != nil {
 		return nil, err
 	}
+	var budget answer.Budget
+	defer budget.Open().Close()
 	dst = append(dst, `{"changes":[`...)
 	for empty, deadline := len(dst), time.Now().Add(r.Wait); ; {
 		s := n.State()
@@ -46,7 +51,16 @@ func (n *Node) Changes(ctx context.Context, dst []byte, r ChangesRequest) ([]byt
 		if err != nil {
 			return nil, err
 		}
-		more, err := feed.Read(ctx, n.shards, s, t.index, cursor, r.Size, func(c *replica.Change) { dst = appendChange(dst, c, t) })
+		page, noRoom := ratelimit.Part{Index: t.index.Name}, error(nil)
+		more, err := feed.Read(ctx, n.shards, s, t.index, cursor, r.Size, func(c *replica.Change) {
+			if noRoom = cmp.Or(noRoom, budget.Spend(len(c.Source))); noRoom == nil {
+				dst = appendChange(dst, c, t)
+				page.Documents, page.Bytes = page.Documents+1, page.Bytes+len(c.ID)
+			}
+		})
+		if err = cmp.Or(err, noRoom); err == nil {
+			err = n.paceChanges(ctx, page)
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"maps"
 	"net/http"
+	"slices"
 
 	"github.com/sinan-search/sinan/cluster/state"
 	"github.com/sinan-search/sinan/cluster/transport"
@@ -58,6 +59,12 @@ func (n *Node) Limits(ctx context.Context, name string) (map[string]ratelimit.Re
 	}
 	reports := n.limiter.Reports(s, tallies)
 	maps.DeleteFunc(reports, func(other string, _ ratelimit.Report) bool { return name != "" && other != name })
+	for name, r := range reports {
+		if r.Rule.Per == "index" {
+			r.Use = slices.DeleteFunc(r.Use, func(u ratelimit.Use) bool { return !n.Visible(ctx, u.Key) })
+			reports[name] = r
+		}
+	}
 	return reports, members, nil
 }
 
@@ -85,7 +92,7 @@ func (n *Node) Admit(ctx context.Context, action ratelimit.Action, onIndices boo
 			parts = []ratelimit.Part{{Index: name}}
 		}
 	}
-	bill.Add(action, bodyBytes, parts...)
+	bill.Add(bodyBytes, parts...)
 	return bill.Pay(ctx)
 }
 
@@ -94,7 +101,7 @@ func (n *Node) admitSearch(ctx context.Context, r searching.Request) error {
 	if bill == nil {
 		return nil
 	}
-	bill.Add(ratelimit.Search, len(r.Body), partsOf(n.searcher.Searched(r))...)
+	bill.Add(len(r.Body), partsOf(n.searcher.Searched(r))...)
 	return bill.Pay(ctx)
 }
 
@@ -106,7 +113,7 @@ func (n *Node) AdmitSearches(ctx context.Context, searches iter.Seq[Search]) (co
 	}
 	for s := range searches {
 		r, _ := n.aim(ctx, s) // the search itself will fail
-		bill.Add(ratelimit.Search, len(r.Body), partsOf(n.searcher.Searched(r))...)
+		bill.Add(len(r.Body), partsOf(n.searcher.Searched(r))...)
 	}
 	return ratelimit.Paid(ctx, ratelimit.Search), bill.Pay(ctx)
 }
@@ -117,7 +124,7 @@ func (n *Node) admitPage(ctx context.Context, r searching.ScrollRequest, indices
 	if bill == nil {
 		return nil
 	}
-	bill.Add(ratelimit.Search, len(r.ID), partsOf(indices)...)
+	bill.Add(len(r.ID), partsOf(indices)...)
 	return bill.Pay(ctx)
 }
 
@@ -135,8 +142,18 @@ func (n *Node) admitReads(ctx context.Context, s *state.State, batches map[state
 		}
 		parts = append(parts, part)
 	}
-	bill.Add(ratelimit.Read, 0, parts...)
+	bill.Add(0, parts...)
 	return bill.Pay(ctx)
+}
+
+// paceChanges holds back a page of changes until its documents are paid for. Its request has been.
+func (n *Node) paceChanges(ctx context.Context, page ratelimit.Part) error {
+	bill := n.limiter.Bill(ctx, n.State(), ratelimit.Read)
+	if bill == nil {
+		return nil
+	}
+	bill.AddParts(page)
+	return bill.Await(ctx, n.State)
 }
 
 // admitWrites charges writes whose pipelines have settled where they go, before any index is created for them.
@@ -165,7 +182,7 @@ func (n *Node) admitWrites(ctx context.Context, writes []Write, paced bool) erro
 	for i := range parts {
 		parts[i].Index, _ = ResolveDateMath(parts[i].Index) // a bad name fails its writes later
 	}
-	if bill.Add(ratelimit.Write, 0, parts...); paced {
+	if bill.Add(0, parts...); paced {
 		return bill.Await(ctx, n.State)
 	}
 	return bill.Pay(ctx)

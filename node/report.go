@@ -82,7 +82,7 @@ func (n *Node) breakers(runtime *stats.Runtime) map[string]stats.Breaker {
 		"parent":    {Limit: memory.Heap.Bytes(), Estimated: runtime.Memory.HeapUsed, Overhead: 1, Tripped: stats.Total(memory.HeapTrips())},
 		"fielddata": {Limit: ordinals.CacheLimit, Estimated: ordinals.Cached, Overhead: 1},
 	}
-	for _, pool := range []*memory.Pool{memory.Bodies, memory.Work, memory.Forwarded, memory.Searches, memory.Answers} {
+	for _, pool := range memory.Pools {
 		u := pool.Usage()
 		if pool == memory.Searches {
 			u.Tripped += n.meters.TooLarge.Load()

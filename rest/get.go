@@ -121,7 +121,9 @@ var getMany = endpoint{params: readParams, body: requiredBody, handle: func(c *c
 		}
 		size += len(reads[i].Document.Source)
 	}
-	if err := answer.CheckSize(size); err != nil {
+	var budget answer.Budget
+	defer budget.Open().Close()
+	if err := budget.Spend(size); err != nil {
 		return err
 	}
 	c.out = append(slices.Grow(c.out, size), `{"docs":[`...)

@@ -53,6 +53,8 @@ func TestThereIsNoWayRoundALimit(t *testing.T) {
 		{"POST /free/_search", `{"query":{"terms":{"a":{"index":"other","id":"1","path":"a"}}}}`},
 		{"GET /other/_doc/1"}, {"GET /other/_source/1"}, {"GET /other/_termvectors/1"}, {"POST /other/_termvectors", `{"doc":{}}`},
 		{"POST /_mget", `{"docs":[{"_index":"free","_id":"1"},{"_index":"other","_id":"1"}]}`}, {"GET /other/_field_caps?fields=*"},
+		{"GET /other/_changes"}, {"POST /other/_rebuild"}, {"POST /other/_clone/copy"}, {"POST /other/_terms_enum", `{"field":"a"}`},
+		{"POST /free/_search", `{"query":{"more_like_this":{"fields":["a"],"like":{"_index":"other","_id":"1"}}}}`},
 		{"PUT /other/_doc/2", "{}"}, {"DELETE /other/_doc/1"}, {"POST /other/_update/1", `{"doc":{}}`},
 		{"POST /logs-stream/_doc", `{"@timestamp":1}`}, {"POST /%3Clogs-%7Bnow%7D%3E/_doc", "{}"}, {"PUT /free/_doc/2?pipeline=divert", "{}"},
 		{"POST /free/_bulk", `{"index":{"_id":"2"}}` + "\n{}\n" + `{"index":{"_index":"logs-new"}}` + "\n{}\n"},
@@ -98,4 +100,10 @@ func TestLimitsForEachIndexAndOnJobs(t *testing.T) {
 	if took := time.Since(began); took < 400*time.Millisecond {
 		t.Errorf("two batches of 20 were paid for in %v", took)
 	}
+
+	n.expect("PUT /_limits/documents", `{"match":{"actions":"read"},"unit":"documents","rate":30,"period":"1d"}`, 200, "")
+	n.expect("PUT /_limits/requests", `{"match":{"actions":"read"},"rate":30,"period":"1d"}`, 200, "")
+	n.expect("GET /a/_changes?size=30", "", 200, "")
+	n.expect("GET /_limits", "", 200, `{"limits":{"documents":{"stats":{"units":30}},"requests":{"stats":{"units":1}}}}`)
+	n.expect("GET /a/_doc/1", "", 429, "")
 }

@@ -44,12 +44,19 @@ func TestStatedLimitsJustUnderAndFarOver(t *testing.T) {
 		}, 65_536, 2_000_000_000, "too_many_buckets"},
 		{"POST /a/_search", func(n int) string { return `{"query":{"regexp":{"k":"` + strings.Repeat("a", n) + `"}}}` }, 1000, 1_000_000, "max_regex_length"},
 		{"POST /a/_search", func(n int) string { return fmt.Sprintf(`{"size":%d}`, n) }, 10_000, 1_000_000_000, "max_result_window"},
+		{"POST /a/_update/1", func(n int) string { return `{"doc":{"raw":[` + strings.Repeat("1,", n-4) + "1]}}" }, 2_000_000, 8_000_000, "2000000 values"},
 	} {
 		if status, _, answer := n.send(c.request, strings.NewReader(c.body(c.under))); status/100 != 2 {
 			t.Errorf("%s at %d: %d %.300s", c.refusal, c.under, status, answer)
 		}
 		n.expect(c.request, c.body(c.over), 400, "~"+c.refusal)
 	}
+	n.expect("POST /a/_msearch?filter_path=took", strings.Repeat("{}\n{}\n", 10_000), 200, "")
+	n.expect("POST /a/_msearch", strings.Repeat("{}\n{}\n", 1_000_000), 413, "~more than 10000 searches")
+	for range 2000 {
+		n.expect("POST /a/_pit?keep_alive=5m", "", 200, "")
+	}
+	n.expect("POST /a/_pit?keep_alive=5m", "", 429, "~too many Point In Time contexts")
 	for i := range 600 {
 		if i < 500 {
 			n.expect("GET /a/_search?scroll=5m", "", 200, "")
@@ -113,6 +120,47 @@ func TestAggregationsAndAnswersAreHeldToTheNodesMemory(t *testing.T) {
 	if used := memory.Searches.Usage().Used; used != 0 {
 		t.Errorf("searches still hold %d bytes", used)
 	}
+}
+
+func TestJobsAndLargeReadsAreHeldToTheNodesMemory(t *testing.T) {
+	nodes := startCluster(t, 2)
+	n := nodes[0]
+	n.expect("PUT /a", `{"settings":{"number_of_shards":2,"number_of_replicas":0},"mappings":{"dynamic":false,"properties":{"n":{"type":"long"}}}}`, 200, "")
+	n.expect("PUT /b", `{"mappings":{"dynamic":false,"properties":{"n":{"type":"long"}}}}`, 200, "")
+	var bulk strings.Builder
+	for i := range 200 {
+		fmt.Fprintf(&bulk, `{"index":{"_id":"%d"}}`+"\n"+`{"n":%[1]d,"x":%q}`+"\n", i, strings.Repeat("x", i%2*80_000))
+	}
+	n.expect("POST /a/_bulk?refresh", bulk.String(), 200, `{"errors":false}`)
+	shrinkPools(t, 40<<20) // so one shard's documents are more than an answer may hold
+
+	others := memory.Hold{Pool: memory.Batches}
+	others.Count(memory.Batches.Bytes())
+	id := n.startTask("POST /_reindex?refresh", `{"source":{"index":"a"},"dest":{"index":"b"}}`)
+	eventually(t, "the job waits for memory", func() bool { return memory.Batches.Usage().Waiting == 1 })
+	others.Release()
+	n.pollUntil("GET /_tasks/"+id, `{"completed":true,"response":{"created":200,"updated":0,"failures":[]}}`)
+	n.expect("POST /b/_update_by_query?slices=30&refresh&sort=n:desc", `{"script":"ctx._source.n++"}`, 200, `{"updated":200,"failures":[]}`)
+	n.expect("POST /b/_search?size=0", `{"aggs":{"n":{"sum":{"field":"n"}}}}`, 200, `~"value":20100\b`)
+	n.expect("POST /b/_delete_by_query?slices=1000", `{"query":{"terms":{"n":[`+joined("%d", 1000)+`]}}}`, 400, "~slices. of so large a query")
+
+	id = n.startTask("POST /b/_update_by_query?requests_per_second=0.0001", "")
+	n.pollUntil("GET /_tasks/"+id, `{"task":{"status":{"throttled_until_millis":"~^[1-9]"}}}`)
+	if used := memory.Batches.Usage().Used; used != 0 {
+		t.Errorf("jobs that rest or have ended hold %d bytes", used)
+	}
+
+	others = memory.Hold{Pool: memory.Answers}
+	others.Count(memory.Answers.Bytes())
+	reads := [][2]string{{"GET /a/_changes?size=20"}, {"POST /a/_mget", `{"ids":["1","3","5","7","9"]}`}}
+	for _, r := range reads {
+		n.expect(r[0], r[1], 429, "~TRANSIENT")
+	}
+	others.Release()
+	for _, r := range reads {
+		n.expect(r[0], r[1], 200, "")
+	}
+	n.expect("GET /a/_changes", "", 200, `{"more":true}`)
 }
 
 func eventually(t *testing.T, what string, done func() bool) {

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"math"
 	"slices"
 
 	"github.com/sinan-search/sinan/index/hits"
@@ -63,8 +64,13 @@ func (t *text) join() []byte {
 
 // Fetch writes the picked hits of local results, for another node to put in its answer.
 func Fetch(results []*Result, picks []Pick) ([][]byte, error) {
-	written := make([][]byte, len(picks))
-	return written, hits.WithWriter(func(w *hits.Writer) (err error) {
+	return FetchUntil(results, picks, math.MaxInt)
+}
+
+// FetchUntil is Fetch, but stops after the hit that brings them to enough bytes.
+func FetchUntil(results []*Result, picks []Pick, enough int) ([][]byte, error) {
+	written := make([][]byte, 0, len(picks))
+	err := hits.WithWriter(func(w *hits.Writer) (err error) {
 		var chunk []byte
 		size := 0
 		for i, pick := range picks {
@@ -75,11 +81,12 @@ func Fetch(results []*Result, picks []Pick) ([][]byte, error) {
 			if chunk, err = results[pick.Shard].appendHit(chunk, w, pick.Hit); err != nil {
 				return err
 			}
-			written[i], size = chunk[start:], size+len(chunk)-start
-			if err := answer.CheckSize(size); err != nil {
+			written, size = append(written, chunk[start:]), size+len(chunk)-start
+			if err := answer.CheckSize(size); err != nil || size >= enough {
 				return err
 			}
 		}
 		return nil
 	})
+	return written, err
 }

@@ -38,6 +38,7 @@ type Scope struct {
 	TotalOrder bool    `cbor:"9,keyasint,omitempty"`  // end the sort with _shard_doc
 	Cursor     *Cursor `cbor:"10,keyasint,omitempty"` // find a later page of a scroll
 	Group      *Group  `cbor:"11,keyasint,omitempty"` // find inner hits of a collapse
+	MaxSize    int     `cbor:"23,keyasint,omitempty"` // unless zero, find no more hits than this
 }
 
 // Widen makes the scope's sort types fit one more index. A search of several indices calls it for each.
@@ -50,10 +51,13 @@ func (r *Request) Widen(scope *Scope, m *mapping.Mapping) (err error) {
 
 // Vary returns the request that shards are to run under a scope.
 func (r *Request) Vary(scope *Scope) (*Request, error) {
-	if !scope.Survey && !scope.TotalOrder && scope.Cursor == nil && scope.Group == nil {
+	if !scope.Survey && !scope.TotalOrder && scope.Cursor == nil && scope.Group == nil && scope.MaxSize == 0 {
 		return r, r.checkAfter()
 	}
 	v := *r
+	if scope.MaxSize > 0 {
+		v.Size = min(v.Size, scope.MaxSize)
+	}
 	switch {
 	case scope.Survey:
 		v.aggs, v.Timeout = nil, 0

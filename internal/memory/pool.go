@@ -17,7 +17,8 @@ import (
 var (
 	Bodies    = newPool("inflight_requests", 10, time.Second) // the bodies of requests
 	Work      = newPool("accounting", 10, 10*time.Second)     // what those become when they are parsed and written
-	Forwarded = newPool("forwarded", 5, 10*time.Second)       // the same for writes that other nodes coordinate
+	Batches   = newPool("reindex", 5, time.Hour)              // the documents that reindexes and changes by query have in hand
+	Forwarded = newPool("forwarded", 5, 10*time.Second)       // writes that other nodes coordinate
 	Searches  = newPool("request", 15, 10*time.Second)        // the tables and results of aggregations
 	Answers   = newPool("answers", 10, 0)                     // answers that are being put together or sent
 )
@@ -43,6 +44,9 @@ type Pool struct {
 	gate     gate.Gate
 	tripped  atomic.Int64
 }
+
+// Pools lists them all.
+var Pools = []*Pool{Bodies, Work, Batches, Forwarded, Searches, Answers}
 
 func newPool(name string, percent int64, patience time.Duration) *Pool {
 	p := &Pool{Share: Share{Percent: percent}, Name: name, patience: patience}
@@ -129,6 +133,12 @@ func (h *Hold) ShrinkTo(bytes int64) {
 		h.Pool.gate.Leave(h.bytes - bytes)
 		h.bytes = bytes
 	}
+}
+
+// Settle makes the hold the size of what is in use.
+func (h *Hold) Settle(bytes int64) {
+	h.Count(max(bytes-h.bytes, 0))
+	h.ShrinkTo(bytes)
 }
 
 // Release gives everything back.

@@ -13,12 +13,13 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/sinan-search/sinan/cluster/state"
+	"github.com/sinan-search/sinan/internal/answer"
 	"github.com/sinan-search/sinan/internal/apierr"
 	"github.com/sinan-search/sinan/node/replica"
 )
 
 const (
-	// pageBytes is about the most that one Read gives.
+	// pageBytes is about the most that one Read gives, on a node with enough memory.
 	pageBytes      = 8 << 20
 	parallelShards = 16
 )
@@ -50,7 +51,7 @@ func Start(ctx context.Context, shards *replica.Manager, x *state.Index) (*Curso
 // Read gives up to size changes of x, which is an index of s, and moves the cursor past them. It reports whether it
 // stopped before their end. If a shard fails after others have given changes, the error is left to the next Read.
 func Read(ctx context.Context, shards *replica.Manager, s *state.State, x *state.Index, c *Cursor, size int, give func(*replica.Change)) (more bool, err error) {
-	r := reading{shards: shards, cursor: c, count: size, bytes: pageBytes, give: give}
+	r := reading{shards: shards, cursor: c, count: size, bytes: min(pageBytes, answer.MaxBytes()/8), give: give}
 	if c.UUID != x.UUID && c.cross(x) && c.UUID != x.UUID {
 		if old, _ := s.Shard(state.ShardID{UUID: c.UUID}); old != nil {
 			more, err = r.read(ctx, old)

@@ -21,8 +21,11 @@ type Bill struct {
 	limiter *Limiter
 	state   *state.State
 	who     caller.Caller
+	action  Action
+	rules   []*record // from the first that picks the request
 	lines   []line
 	places  map[account]int // in lines, once there are many
+	first   [3]line         // behind lines, until there are more
 }
 
 // An account is one key of one rule.
@@ -55,23 +58,36 @@ func (l *Limiter) Bill(ctx context.Context, s *state.State, action Action) *Bill
 	if paid, _ := ctx.Value(paidKey{}).(Action); paid == action || who.User == "" && !who.Address.IsValid() {
 		return nil
 	}
-	b := &Bill{limiter: l, state: s, who: who}
-	if !slices.ContainsFunc(records.Of(s), func(r *record) bool { return r.Match.picks(&b.who, action) }) {
+	rules := records.Of(s)
+	at := slices.IndexFunc(rules, func(r *record) bool { return r.Match.picks(&who, action) })
+	if at < 0 {
 		return nil
 	}
+	b := &Bill{limiter: l, state: s, who: who, action: action, rules: rules[at:]}
+	b.lines = b.first[:0]
 	return b
 }
 
 // Add adds one request. Its body's bytes count once, beside those of its parts.
-func (b *Bill) Add(action Action, bodyBytes int, parts ...Part) {
-	for _, r := range records.Of(b.state) {
-		if !r.Match.picks(&b.who, action) {
+func (b *Bill) Add(bodyBytes int, parts ...Part) { b.price(1, bodyBytes, parts) }
+
+// AddParts adds what a request that has been paid for has gone on to do.
+func (b *Bill) AddParts(parts ...Part) { b.price(0, 0, parts) }
+
+func (b *Bill) price(requests, bodyBytes int, parts []Part) {
+	var few [4]subject
+	subjects := few[:0]
+	for _, p := range parts {
+		subjects = append(subjects, subjectOf(b.state, p.Index))
+	}
+	for _, r := range b.rules {
+		if !r.Match.picks(&b.who, b.action) {
 			continue
 		}
 		whole := 0.0
 		switch r.Unit {
 		case "requests":
-			whole = 1
+			whole = float64(requests)
 		case "bytes":
 			whole = float64(bodyBytes)
 		}
@@ -79,17 +95,21 @@ func (b *Bill) Add(action Action, bodyBytes int, parts ...Part) {
 		if len(parts) == 0 && r.Match.Indices == nil && r.Per != "index" {
 			b.add(account{r, key}, whole)
 		}
-		counted := map[string]bool{}
-		for _, p := range parts {
-			name, matched := r.matchIndex(b.state, p.Index)
-			if !matched {
+		var counted map[string]bool // the keys that have had the whole, if there may be several
+		if r.Per == "index" && len(parts) > 1 {
+			counted = map[string]bool{}
+		}
+		for i, p := range parts {
+			if !subjects[i].fits(r.Match.Indices) {
 				continue
 			}
 			if r.Per == "index" {
-				key = name
+				key = subjects[i].key
 			}
 			cost := r.costOf(p)
-			if !counted[key] {
+			if counted == nil {
+				cost, whole = cost+whole, 0
+			} else if !counted[key] {
 				cost, counted[key] = cost+whole, true
 			}
 			b.add(account{r, key}, cost)
@@ -143,18 +163,27 @@ func (r *record) key(who *caller.Caller) string {
 	return who.Address.String()
 }
 
-// matchIndex reports whether the rule matches an index by any of its names, and returns the one that it is counted
-// under: its data stream's, or else its own.
-func (r *record) matchIndex(s *state.State, name string) (key string, matched bool) {
-	if g := s.Group(name); g != nil && g.Write != "" {
-		name = g.Write
-	}
+// A subject is the index that a part is about.
+type subject struct {
+	name  string
+	index *state.Index // nil if it has yet to be created
+	key   string       // the name that it is counted under: its data stream's, or else its own
+}
+
+func subjectOf(s *state.State, name string) subject {
 	x := s.Indices[name]
-	matched = r.Match.Indices == nil || slices.ContainsFunc(r.Match.Indices, func(pattern string) bool {
-		return x != nil && x.Answers(pattern) || wildcard.Match(pattern, name)
-	})
-	if x != nil {
-		return x.Owner(), matched
+	if x == nil {
+		if g := s.Group(name); g != nil && g.Write != "" {
+			name, x = g.Write, s.Indices[g.Write]
+		}
 	}
-	return name[:min(len(name), maxNameBytes)], matched
+	if x == nil {
+		return subject{name, nil, name[:min(len(name), maxNameBytes)]}
+	}
+	return subject{name, x, x.Owner()}
+}
+
+// fits reports whether some of the patterns, or all for nil, match the index by any of its names.
+func (s *subject) fits(patterns []string) bool {
+	return patterns == nil || wildcard.Any(patterns, s.name) || s.index != nil && slices.ContainsFunc(patterns, s.index.Answers)
 }

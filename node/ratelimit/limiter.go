@@ -179,8 +179,8 @@ func (l *Limiter) charge(e *line) (delay time.Duration) {
 	if len(e.book.untold) == 0 {
 		signal(l.news)
 	}
-	e.book.untold[e.key] += e.cost
-	if e.book.untold[e.key]*urgentPart >= e.rule.largest() || delay > 0 {
+	untold := e.book.untold[e.key] + e.cost
+	if e.book.untold[e.key] = untold; untold*urgentPart >= e.rule.largest() || delay > 0 {
 		signal(l.urgent)
 	}
 	return delay

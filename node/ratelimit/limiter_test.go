@@ -47,7 +47,7 @@ func (w *world) write(l *Limiter, who caller.Caller, parts ...Part) (time.Durati
 	if b == nil {
 		return 0, nil
 	}
-	b.Add(Write, 0, parts...)
+	b.Add(0, parts...)
 	return b.try(false)
 }
 
@@ -240,7 +240,7 @@ func BenchmarkThreeRules(b *testing.B) {
 	l, ctx := New(time.Now), caller.With(context.Background(), caller.Caller{User: "alice", Address: netip.MustParseAddr("10.0.0.1")})
 	for b.Loop() {
 		bill := l.Bill(ctx, w.state, Search)
-		bill.Add(Search, 100, Part{Index: "books"})
+		bill.Add(100, Part{Index: "books"})
 		if err := bill.Pay(ctx); err != nil {
 			b.Fatal(err)
 		}

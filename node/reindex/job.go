@@ -22,7 +22,9 @@ import (
 
 	"github.com/sinan-search/sinan/index/hits"
 	"github.com/sinan-search/sinan/index/script"
+	"github.com/sinan-search/sinan/internal/apierr"
 	"github.com/sinan-search/sinan/internal/jsonx"
+	"github.com/sinan-search/sinan/internal/memory"
 	"github.com/sinan-search/sinan/node/replica"
 	"github.com/sinan-search/sinan/node/searching"
 	"github.com/sinan-search/sinan/node/tasks"
@@ -63,8 +65,11 @@ func New(r *Request, host Host) (*Job, error) {
 		return nil, err
 	}
 	n := int64(r.slices)
+	room := max(memory.Batches.Bytes()/int64(memory.Expansion*len(r.body(0, 1))), 1) // each slice has a copy of the search
 	if n == autoSlices {
-		n = max(min(int64(host.Shards), maxAutoSlices, r.maxDocs), 1)
+		n = max(min(int64(host.Shards), maxAutoSlices, r.maxDocs, room), 1)
+	} else if n > room {
+		return nil, apierr.IllegalArgument("this node has memory for %d [slices] of so large a query, but %d were asked for", room, n)
 	}
 	for i := range n {
 		w := &worker{job: j, slice: int(i), quota: noLimit, written: map[string]bool{}, woken: make(chan struct{}, 1)}
@@ -169,7 +174,7 @@ func (j *Job) runWorkers(ctx context.Context) error {
 		form = hits.ShownRecords
 	}
 	run := func(ctx context.Context, w *worker) error {
-		f, err := view.Feed(r.body(w.slice, len(j.workers)), form)
+		f, err := view.Feed(r.body(w.slice, len(j.workers)), form, batchBytes())
 		if err != nil {
 			return err
 		}

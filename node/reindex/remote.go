@@ -19,6 +19,7 @@ import (
 	"github.com/sinan-search/sinan/index/hits"
 	"github.com/sinan-search/sinan/internal/apierr"
 	"github.com/sinan-search/sinan/internal/jsonx"
+	"github.com/sinan-search/sinan/internal/memory"
 	"github.com/sinan-search/sinan/internal/wildcard"
 	"github.com/sinan-search/sinan/node/searching"
 )
@@ -195,11 +196,12 @@ func (f *remoteFeed) call(ctx context.Context, method, path string, body []byte)
 		return nil, f.failed("cannot be reached: %v", err)
 	}
 	defer response.Body.Close()
-	answer, err := io.ReadAll(watchedReader{io.LimitReader(response.Body, maxRemoteBytes+1), silence, f.socket})
+	limit := int(min(maxRemoteBytes, memory.Batches.Bytes()))
+	answer, err := io.ReadAll(watchedReader{io.LimitReader(response.Body, int64(limit)+1), silence, f.socket})
 	switch status := response.StatusCode; {
 	case err != nil:
 		return nil, f.failed("broke off its answer: %v", err)
-	case len(answer) > maxRemoteBytes:
+	case len(answer) > limit:
 		return nil, apierr.IllegalArgument("Remote responded with a chunk that was too large. Use a smaller batch size.")
 	case status/100 == 3:
 		return nil, f.failed("answered with a redirect, which is not followed")

@@ -9,7 +9,6 @@ import (
 	"github.com/sinan-search/sinan/internal/apierr"
 	"github.com/sinan-search/sinan/internal/memory"
 	"github.com/sinan-search/sinan/node/replica"
-	"github.com/sinan-search/sinan/node/searching"
 	"github.com/sinan-search/sinan/node/tasks"
 )
 
@@ -18,6 +17,7 @@ type worker struct {
 	job   *Job
 	slice int
 	quota int64 // its share of max_docs
+	seen  int64 // how many documents it has read
 
 	// These are the running goroutine's, and the job's once that has ended.
 	failures []failure
@@ -40,14 +40,8 @@ func (w *worker) update(change func(*status)) {
 	change(&w.status)
 }
 
-// A batch is a page of documents, and what is to be done with them.
-type batch struct {
-	documents []searching.Document
-	writes    []Write // one for each document, up to the one that caused err; a no-op has no Index
-	err       error
-}
-
-// run writes each batch while it reads the next.
+// run writes each batch while it reads the next. Under a throttle it reads only after the pause, so that a job that
+// rests holds no memory.
 func (w *worker) run(ctx context.Context, f feed) error {
 	defer w.update(func(s *status) { s.ended, s.cancelled = true, tasks.Cancelled(ctx) })
 	program, err := w.job.compile(ctx.Done())
@@ -55,32 +49,42 @@ func (w *worker) run(ctx context.Context, f feed) error {
 		return err
 	}
 	changer := &scripter{Request: w.job.request, program: program}
+	current, next := newBatch(), newBatch()
+	defer current.release()
+	defer next.release()
 	reading, stopReading := context.WithCancel(ctx)
 	var reader sync.WaitGroup
 	defer reader.Wait()
 	defer stopReading()
 	read := func(b *batch) { b.err = w.job.safely(func() error { return w.read(reading, f, changer, b) }) }
-	current, next := new(batch), new(batch)
 	for read(current); ctx.Err() == nil; current, next = next, current {
 		if len(current.documents) == 0 {
 			return current.err
 		}
-		began, ahead := time.Now(), next
-		if current.err == nil {
+		began, count, ahead := time.Now(), len(current.documents), next
+		early := current.err == nil && w.snapshot().perSecond <= 0
+		if early {
 			reader.Go(func() { read(ahead) })
 		}
 		if more, err := w.carryOut(ctx, current); !more {
 			return err
 		}
-		if reader.Wait(); len(next.documents) > 0 {
-			w.throttle(ctx, began, len(current.documents))
+		current.release() // the next may be waiting for its memory
+		if reader.Wait(); !current.last {
+			w.throttle(ctx, began, count)
+		}
+		if !early {
+			read(next)
 		}
 	}
 	return nil
 }
 
 func (w *worker) read(ctx context.Context, f feed, changer *scripter, b *batch) (err error) {
-	b.writes = b.writes[:0]
+	if err := b.reserve(ctx); err != nil {
+		return err
+	}
+	defer b.settle()
 	var total int64
 	for try := 0; ; try++ {
 		b.documents, total, err = f.Next(ctx, b.documents[:0])
@@ -93,6 +97,8 @@ func (w *worker) read(ctx context.Context, f feed, changer *scripter, b *batch) 
 		b.documents = nil
 		return err
 	}
+	w.seen += int64(len(b.documents))
+	b.last = w.seen == total
 	w.update(func(s *status) { s.counts[found] = min(total, w.quota) })
 	now := time.Now()
 	for i := range b.documents {

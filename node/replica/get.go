@@ -74,7 +74,9 @@ func (m *Manager) handleGet(ctx context.Context, r getRequest) ([]Document, erro
 			return nil, c.failed(err)
 		}
 	}
-	docs, size := make([]Document, len(r.IDs)), 0
+	var budget answer.Budget
+	defer budget.Open().Close()
+	docs := make([]Document, len(r.IDs))
 	for i, id := range r.IDs {
 		start := time.Now()
 		switch doc, err := c.engine.Get(id, !r.Options.Searched); {
@@ -87,9 +89,8 @@ func (m *Manager) handleGet(ctx context.Context, r getRequest) ([]Document, erro
 			c.counts.found.Add(1)
 			countTime(&c.counts.foundNanos, start)
 			docs[i] = Document{true, doc.Stamp, doc.Routing, doc.Source}
-			size += len(doc.Source)
 		}
-		if err := answer.CheckSize(size); err != nil {
+		if err := budget.Spend(len(docs[i].Source)); err != nil {
 			return nil, err
 		}
 	}

@@ -1,8 +1,10 @@
 package searching
 
 import (
+	"cmp"
 	"context"
 	"maps"
+	"net/http"
 	"net/url"
 	"strings"
 	"time"
@@ -11,6 +13,7 @@ import (
 	"github.com/sinan-search/sinan/index/search"
 	"github.com/sinan-search/sinan/internal/apierr"
 	"github.com/sinan-search/sinan/internal/caller"
+	"github.com/sinan-search/sinan/internal/memory"
 )
 
 // This file scrolls for the node's own use: it hands out documents, not JSON.
@@ -70,10 +73,13 @@ func (v *View) Close() {
 type Feed struct {
 	first *gathering
 	rest  *position
+	bytes int // at which a page ends
+	fit   int // how many documents are likely to make that many; zero until that is known
 }
 
-// Feed starts a search with this body, and the parameters that the view was opened with.
-func (v *View) Feed(body []byte, form hits.Form) (*Feed, error) {
+// Feed starts a search with this body, and the parameters that the view was opened with. A page has fewer documents than
+// the body asks for if they come to pageBytes.
+func (v *View) Feed(body []byte, form hits.Form, pageBytes int) (*Feed, error) {
 	r := v.sent
 	r.Body, r.Params = body, ScrollParams(r.Params)
 	g, err := v.empty.service.begin(r, search.Searching)
@@ -82,7 +88,7 @@ func (v *View) Feed(body []byte, form hits.Form) (*Feed, error) {
 	}
 	g.claim, g.seats, g.seated = v.empty.claim, v.empty.seats, true
 	g.options.whole, g.scope.Form = true, form
-	return &Feed{first: g}, nil
+	return &Feed{first: g, bytes: pageBytes}, nil
 }
 
 // ScrollParams returns a feed's parameters as those of a search.
@@ -101,22 +107,36 @@ type Document struct {
 // Next appends the next page, which is empty at the end, and returns the number of documents on all pages. If it fails,
 // the feed stays where it was.
 func (f *Feed) Next(ctx context.Context, dst []Document) (_ []Document, total int64, _ error) {
+	for {
+		page, total, err := f.page(ctx, dst)
+		asked := cmp.Or(f.fit, f.first.request.Size)
+		if e := apierr.From(err); e == nil || e.Status != http.StatusTooManyRequests || memory.Busy(e) || asked <= 1 {
+			return page, total, err
+		}
+		f.fit = (asked + 7) / 8 // another node had more for the page than one answer may hold
+	}
+}
+
+func (f *Feed) page(ctx context.Context, dst []Document) (_ []Document, total int64, _ error) {
 	g := *f.first
 	if f.rest != nil {
 		g = f.rest.next
 	}
-	g.outcome = search.Outcome{Start: time.Now()}
+	g.outcome, g.scope.MaxSize = search.Outcome{Start: time.Now()}, f.fit
 	defer g.release()
 	if err := g.gather(ctx); err != nil {
 		return dst, 0, errWhole(err)
 	}
-	records, err := search.Fetch(g.outcome.Results, g.outcome.Page)
+	records, err := search.FetchUntil(g.outcome.Results, g.outcome.Page, f.bytes)
 	if err != nil {
 		return dst, 0, err
 	}
+	g.outcome.Page = g.outcome.Page[:len(records)]
+	size := 1
 	for i, pick := range g.outcome.Page {
-		dst = append(dst, Document{g.targets[pick.Shard].id.Index, hits.ReadRecord(records[i])})
+		dst, size = append(dst, Document{g.targets[pick.Shard].id.Index, hits.ReadRecord(records[i])}), size+len(records[i])
 	}
+	f.fit = min(f.bytes*len(records)/size+1, g.request.Size)
 	if f.rest == nil {
 		f.rest = new(g.scrollOn())
 	} else {
