@@ -37,6 +37,9 @@ func (n *Node) Resize(ctx context.Context, r Resize, t Timeouts) (tasks.Job, err
 	if j.Target, err = ResolveDateMath(r.Target.Name); err != nil {
 		return tasks.Job{}, err
 	}
+	if r.Source, err = ResolveDateMath(r.Source); err != nil {
+		return tasks.Job{}, err
+	}
 	who, s := caller.From(ctx), n.State()
 	if err := cmp.Or(permitNew(who, s, j.Target, r.Target.Aliases), permitNoGain(who, s, j.Target, r.Source)); err != nil {
 		return tasks.Job{}, err

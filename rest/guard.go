@@ -114,7 +114,7 @@ func (c *call) identify(login *access.Login, from netip.Addr) (*access.Identity,
 		return nil, access.Unauthenticated("missing authentication credentials for REST request [%.200s]", r.URL.Path)
 	}
 	scheme, encoded, _ := strings.Cut(header[0], " ")
-	pair, err := base64.RawStdEncoding.DecodeString(strings.Trim(encoded, " ="))
+	pair, err := base64.RawStdEncoding.AppendDecode(make([]byte, 0, 128), []byte(strings.Trim(encoded, " =")))
 	name, secret, ok := strings.Cut(string(pair), ":")
 	switch {
 	case err != nil || !ok:

@@ -58,6 +58,18 @@ func TestLogin(t *testing.T) {
 	t.Run("roles", func(t *testing.T) { playSteps(t, nodes, readScript(t, "testdata/login/roles.txt")) })
 }
 
+func TestRolesHoldInOtherFeatures(t *testing.T) {
+	t.Parallel()
+	nodes := startGuarded(t, 2)
+	playSteps(t, nodes, readScript(t, "testdata/login/features.txt"))
+
+	admin := nodes[0].as(basic("admin"))
+	admin.expect("PUT /_limits/each", `{"match":{"actions":"search"},"per":"index","rate":10,"period":"366d"}`, 200, "")
+	admin.expect("GET /hush,mine/_count", "", 200, "")
+	admin.expect("GET /_limits", "", 200, `{"limits":{"each":{"use":[{"key":"hush"},{"key":"mine"}]}}}`)
+	admin.as(basic("max")).expect("GET /_limits", "", 200, `{"limits":{"each":{"use":[{"key":"mine"}]}}}`)
+}
+
 func pagingIsTheOwners(t *testing.T, admin, second *testNode) {
 	mia, other := second.as(basic("mia")), second.as(basic("max"))
 	scroll := fmt.Sprintf(`{"scroll_id":%q}`, field(admin.as(basic("mia")).expect("POST /mine/_search?scroll=1m&size=1", "", 200, ""), "_scroll_id"))
@@ -195,10 +207,14 @@ func BenchmarkLogin(b *testing.B) {
 	open, guarded := startCluster(b, 1)[0], startGuarded(b, 1)[0]
 	open.expect("POST /_bulk?refresh", "{\"index\":{\"_index\":\"mine\"}}\n{\"tag\":\"a\"}\n{\"index\":{\"_index\":\"mine\"}}\n{\"tag\":\"b\"}\n", 200, "")
 	key := "ApiKey " + field(guarded.expect("POST /_security/api_key", `{"name":"k"}`, 200, ""), "encoded")
+	ruled := startGuarded(b, 1)[0]
+	for _, per := range []string{"user", "address", "index"} {
+		ruled.expect("PUT /_limits/"+per, `{"match":{"indices":"min*"},"per":"`+per+`","rate":1e9}`, 200, "")
+	}
 	for _, c := range []struct {
 		name string
 		n    *testNode
-	}{{"none", open}, {"admin", guarded}, {"user", guarded.as(basic("mia"))}, {"key", guarded.as(key)}} {
+	}{{"none", open}, {"admin", guarded}, {"user", guarded.as(basic("mia"))}, {"key", guarded.as(key)}, {"rules", ruled.as(basic("mia"))}} {
 		c.n.expect("GET /mine/_search?q=tag:a", "", 200, "")
 		r, w := httptest.NewRequest(http.MethodGet, "http://localhost/mine/_search?q=tag:a", nil), discard{http.Header{}}
 		r.Header.Set("Authorization", c.n.authorization)

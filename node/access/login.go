@@ -7,6 +7,7 @@ package access
 
 import (
 	"context"
+	"crypto/sha256"
 	"crypto/subtle"
 	"net/http"
 	"net/netip"
@@ -34,14 +35,19 @@ type Login struct {
 	states   States
 	admin    []byte   // the digest of the admin's password
 	salt     string   // of the digests in verified
-	verified sync.Map // of proof, by user name
+	verified sync.Map // of *proof, by user name
 	throttle *throttle
 }
 
 // A proof is the digest of a password that was found to fit a hash.
 type proof struct {
 	hash   string
-	digest []byte
+	digest [sha256.Size]byte
+}
+
+// salted returns the digest of a password for a proof. It is on every request's path, and allocates nothing.
+func (l *Login) salted(password string) [sha256.Size]byte {
+	return sha256.Sum256(append(append(make([]byte, 0, 128), l.salt...), password...))
 }
 
 // NewLogin returns the login of a node.
@@ -52,7 +58,8 @@ func NewLogin(states States, adminPassword string) *Login {
 // An Identity is someone who has logged in. What it allows follows later changes to its user, roles and key.
 type Identity struct {
 	states  States
-	user    *User // as at login
+	user    *User        // as at login
+	seen    *state.State // that of the login
 	key     *Key
 	session string
 }
@@ -93,8 +100,10 @@ func (i *Identity) Somewhere(privilege string) bool {
 }
 
 func (i *Identity) allows(q question) bool {
-	s := i.states.State()
-	u := user(s, i.user.Name)
+	s, u := i.states.State(), i.user
+	if s != i.seen {
+		u = user(s, u.Name)
+	}
 	if u == nil || !u.Enabled || i.key != nil && !keys.get(s, i.key.ID).allows(q) {
 		return false
 	}
@@ -126,8 +135,12 @@ func (l *Login) Password(ctx context.Context, name, password string, from netip.
 	u := users.get(s, name)
 	usable := u != nil && u.Enabled && len(password) <= maxPasswordBytes
 	known := func() bool {
-		p, ok := l.verified.Load(name)
-		return ok && usable && p.(proof).hash == u.Hash && same(p.(proof).digest, digest(l.salt+password))
+		held, ok := l.verified.Load(name)
+		if !ok {
+			return false
+		}
+		p, given := held.(*proof), l.salted(password)
+		return usable && p.hash == u.Hash && same(p.digest[:], given[:])
 	}
 	right := known()
 	if !right {
@@ -140,7 +153,7 @@ func (l *Login) Password(ctx context.Context, name, password string, from netip.
 			case bcrypt.CompareHashAndPassword([]byte(u.Hash), []byte(password)) != nil:
 				return false
 			default:
-				l.verified.Store(u.Name, proof{u.Hash, digest(l.salt + password)})
+				l.verified.Store(u.Name, &proof{u.Hash, l.salted(password)})
 			}
 			return true
 		})
@@ -151,7 +164,7 @@ func (l *Login) Password(ctx context.Context, name, password string, from netip.
 	if err != nil {
 		return nil, err
 	}
-	return &Identity{states: l.states, user: u}, nil
+	return &Identity{states: l.states, seen: s, user: u}, nil
 }
 
 // APIKey logs the holder of an API key in.
@@ -168,7 +181,7 @@ func (l *Login) APIKey(ctx context.Context, id, secret string) (*Identity, error
 	if !k.active(time.Now()) || u == nil || !u.Enabled {
 		return nil, Unauthenticated("unable to authenticate with provided credentials: the API key has expired or been invalidated, or its owner is disabled")
 	}
-	return &Identity{states: l.states, user: u, key: k}, nil
+	return &Identity{states: l.states, seen: s, user: u, key: k}, nil
 }
 
 // Session logs a browser in.
@@ -180,7 +193,7 @@ func (l *Login) Session(ctx context.Context, token string) (*Identity, error) {
 	id, secret, _ := strings.Cut(token, ".")
 	if open := sessions.get(s, id); open != nil && time.Now().UnixMilli() < open.Expires {
 		if u := user(s, open.User); u != nil && u.Enabled && same(open.Hash, l.sessionHash(secret, u)) {
-			return &Identity{states: l.states, user: u, session: id}, nil
+			return &Identity{states: l.states, seen: s, user: u, session: id}, nil
 		}
 	}
 	return nil, Unauthenticated("the session has ended; log in again")

@@ -10,6 +10,7 @@ import (
 	"github.com/sinan-search/sinan/index/mapping"
 	"github.com/sinan-search/sinan/index/query"
 	"github.com/sinan-search/sinan/index/search"
+	"github.com/sinan-search/sinan/internal/caller"
 )
 
 // This file settles what the shards of a search have to agree on, before any of them is asked for hits.
@@ -28,7 +29,7 @@ func (g *gathering) prepare(ctx context.Context) (err error) {
 			return errPhase("query", "the shards' hits could not be merged", err)
 		}
 	}
-	if err := cmp.Or(g.boostIndices(), g.lookUp(ctx)); err != nil {
+	if err := cmp.Or(g.boostIndices(caller.From(ctx)), g.lookUp(ctx)); err != nil {
 		return err
 	}
 	if g.options.globalScores && len(g.targets) > 1 {
@@ -54,14 +55,21 @@ func (g *gathering) mappings() (all []*mapping.Mapping, _ error) {
 }
 
 // boostIndices gives each index the first boost that names it.
-func (g *gathering) boostIndices() error {
+func (g *gathering) boostIndices(who caller.Caller) error {
 	for _, boost := range g.request.Boosts {
 		if g.scope.Boosts == nil {
 			g.scope.Boosts = map[string]float32{}
 		}
 		lenient, _ := search.ParseBool("", cmp.Or(g.sent.Params.Get("ignore_unavailable"), "false"))
-		if !lenient && !strings.Contains(boost.Pattern, "*") && !g.service.cluster.State().Taken(boost.Pattern) {
-			return state.IndexNotFound(boost.Pattern)
+		searched := slices.ContainsFunc(g.sent.Indices, func(x *state.Index) bool { return x.Answers(boost.Pattern) })
+		if !lenient && !searched && !strings.Contains(boost.Pattern, "*") {
+			g.outcome.Taint.Add() // whether the name exists is not for everyone to learn
+			if err := who.RequireOn("read", boost.Pattern); err != nil {
+				return err
+			}
+			if !g.service.cluster.State().Taken(boost.Pattern) {
+				return state.IndexNotFound(boost.Pattern)
+			}
 		}
 		for _, index := range g.sent.Indices {
 			if _, set := g.scope.Boosts[index.Name]; !set && index.Answers(boost.Pattern) {
