@@ -4,10 +4,17 @@ import (
 	"context"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/sinan-search/sinan/internal/gate"
 	"github.com/sinan-search/sinan/internal/memory"
+)
+
+// A node is at leisure until its writes are slack ahead of easyPace, which is weight a second for each merge that may run.
+const (
+	easyPace = 4 << 20
+	slack    = 400 * time.Millisecond
 )
 
 // A Budget bounds what all of a node's engines use between them: the memory of operations that are not yet on disk,
@@ -16,6 +23,7 @@ type Budget struct {
 	limit          int64
 	builds, merges chan struct{} // one token for each that runs
 	mergeMemory    gate.Gate
+	busyUntil      atomic.Int64 // by the clock function: when the writes so far would end, at an easy pace
 
 	mu      sync.Mutex
 	engines map[*Engine]struct{}
@@ -58,11 +66,18 @@ func (b *Budget) charge(open, sealed int64) {
 	defer b.mu.Unlock()
 	b.open += open
 	b.sealed += sealed
+	if now := clock(); open > 0 {
+		takes := open * int64(time.Second) / (easyPace * int64(cap(b.merges)))
+		b.busyUntil.Store(min(max(b.busyUntil.Load(), now)+takes, now+int64(2*slack)))
+	}
 	if open+sealed < 0 && b.freed != nil {
 		close(b.freed)
 		b.freed = nil
 	}
 }
+
+// atLeisure reports whether the node's writes leave time for merges that save space.
+func (b *Budget) atLeisure() bool { return b.busyUntil.Load()-clock() < int64(slack) }
 
 func (b *Budget) release(open, sealed int64) { b.charge(-open, -sealed) }
 
@@ -110,10 +125,11 @@ func (b *Budget) largest() (largest *Engine) {
 
 // merge runs work once there is memory and a token for merging these segments.
 func (b *Budget) merge(ctx context.Context, segments []candidate, work func() error) error {
-	var heap int64
+	var heap, bytes int64
 	for _, s := range segments {
-		heap += mergeHeap(s.bytes, s.live)
+		heap, bytes = heap+mergeHeap(s.bytes, s.live), bytes+s.bytes
 	}
+	heap += min(2*bytes, phrasebookHeap)
 	if !b.mergeMemory.Enter(ctx, heap, 0) {
 		return context.Cause(ctx)
 	}

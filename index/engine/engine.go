@@ -108,7 +108,7 @@ func Open(opts Options) (*Engine, error) {
 	e := &Engine{opts: opts, tail: make(chan struct{}), changed: make(chan struct{}, 1), forced: make(chan forcedMerge)}
 	e.ctx, e.stop = context.WithCancelCause(context.Background())
 	e.closed = sync.OnceValue(e.close)
-	if e.store, err = openStore(opts.Disk, opts.Dir, e.fail); err != nil {
+	if e.store, err = openStore(opts, e.fail); err != nil {
 		return nil, err
 	}
 	if e.latest, err = e.store.read(nil); err != nil {

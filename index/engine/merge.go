@@ -22,7 +22,7 @@ type forcedMerge struct {
 // For zero or less it runs the merges that a quiet shard would get. It does not refresh.
 func (e *Engine) ForceMerge(ctx context.Context, maxSegments int) error {
 	if maxSegments <= 0 {
-		return e.force(ctx, func(ranked []candidate) span { return choose(ranked, true) })
+		return e.force(ctx, func(ranked []candidate) span { return e.due(ranked, true) })
 	}
 	return e.force(ctx, func(ranked []candidate) span { return downTo(ranked, maxSegments) })
 }
@@ -82,7 +82,12 @@ func (e *Engine) mergeLoop() {
 		}
 		e.guard(func() error {
 			settled := wait <= 0 && e.unsettled.Load() == 0
-			merged, err := e.mergeOnce(func(ranked []candidate) span { return choose(ranked, settled) })
+			merged, err := e.mergeOnce(func(ranked []candidate) span {
+				if settled && unpolished(ranked).count > 0 { // other shards' writes may be holding it up
+					quiet.Reset(e.opts.Quiet)
+				}
+				return e.due(ranked, settled)
+			})
 			if merged {
 				e.wakeMerger()
 			} else if err == nil && settled {
@@ -91,6 +96,14 @@ func (e *Engine) mergeLoop() {
 			return err
 		})
 	}
+}
+
+// due returns the merge that the shard should have next, or an empty span.
+func (e *Engine) due(ranked []candidate, quiet bool) span {
+	if chosen := choose(ranked, quiet); chosen.count > 0 || !quiet || !e.opts.Budget.atLeisure() {
+		return chosen
+	}
+	return unpolished(ranked)
 }
 
 func (e *Engine) runForced(request forcedMerge) error {
@@ -118,7 +131,7 @@ func (e *Engine) candidates() (ranked []candidate, err error) {
 
 func newCandidate(id uint64, p *part, live int64) candidate {
 	docs := int64(p.seg.Count())
-	return candidate{id: id, docs: docs, live: live, bytes: int64(float64(p.Size()) * float64(live) / float64(docs))}
+	return candidate{id: id, docs: docs, live: live, hurried: p.seg.Hurried(), bytes: int64(float64(p.Size()) * float64(live) / float64(docs))}
 }
 
 // mergeOnce runs the merge that next chooses, if any, and waits until the result is on disk.

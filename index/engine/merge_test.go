@@ -122,3 +122,25 @@ func TestQuietShardCompactsAndDropsOldFiles(t *testing.T) {
 	})
 	s.expectVisible(s.docs)
 }
+
+func TestALargeSegmentIsPolishedOnceTheNodeIsAtLeisure(t *testing.T) {
+	s := newShard(t, Options{Quiet: 200 * time.Millisecond})
+	rng, ops := rand.New(rand.NewPCG(1, 1)), make([]Op, 4000)
+	for i := range ops {
+		ops[i] = s.op(fmt.Sprint(i), false)
+		for len(ops[i].Doc.Source) < 2000 {
+			ops[i].Doc.Source = fmt.Appendf(ops[i].Doc.Source, " %x", scramble(rng.Int64N(5000)))
+		}
+		s.docs[fmt.Sprint(i)] = string(ops[i].Doc.Source)
+	}
+	must(t, s.Apply(ops))
+	s.flush()
+	eventually(t, "the sources take under a third of their size", func() bool {
+		bytes, _ := diskUse(s.opts.Dir)
+		return bytes < 4000*2000/3 && s.Stats().MergesCurrent == 0
+	})
+	if got := s.Stats().Merges; got != 1 {
+		t.Errorf("it took %d merges", got)
+	}
+	s.expectVisible(s.docs)
+}

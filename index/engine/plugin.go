@@ -57,8 +57,9 @@ func (p plugin) OpenUsing(path string, config map[string]any) (api.Segment, erro
 }
 
 const (
-	verifyKey = "verify"
-	diskKey   = "disk"
+	verifyKey  = "verify"
+	diskKey    = "disk"
+	leisureKey = "leisure"
 )
 
 func diskOf(config map[string]any) vfs.Disk {
@@ -80,7 +81,7 @@ func (plugin) MergeUsing(
 	err = diskOf(config).Write(path, func(w io.Writer) error {
 		return catch(func() (err error) {
 			buffered := bufio.NewWriterSize(w, 256<<10)
-			if newDocs, size, err = segment.Merge(buffered, views, cancel); err != nil {
+			if newDocs, size, err = segment.Merge(buffered, views, config[leisureKey].(func() bool), cancel); err != nil {
 				return err
 			}
 			return buffered.Flush()
@@ -95,7 +96,7 @@ func (plugin) MergeUsing(
 func (p plugin) Merge(
 	inputs []api.Segment, drops []*roaring.Bitmap, path string, cancel chan struct{}, r api.StatsReporter,
 ) ([][]uint64, uint64, error) {
-	return p.MergeUsing(inputs, drops, path, cancel, r, nil)
+	return p.MergeUsing(inputs, drops, path, cancel, r, map[string]any{leisureKey: func() bool { return false }})
 }
 
 // A part is a segment with a count of the scorch snapshots and readers that use it.

@@ -19,6 +19,8 @@ const (
 	busyFanIn  = 10
 	cheapBytes = 8 << 20
 	crowded    = 40
+	// A segment of this size that was written in a hurry is written again at leisure.
+	worthPolishing = 4 << 20
 )
 
 // A candidate is what the policy knows of a segment.
@@ -26,7 +28,11 @@ type candidate struct {
 	id         uint64
 	docs, live int64
 	bytes      int64 // of the live documents
+	hurried    bool
 }
+
+// phrasebookHeap is the most that a merge needs besides, to choose a phrasebook.
+const phrasebookHeap = 32 << 20
 
 // mergeHeap returns about how much memory it takes to merge segments of this size.
 func mergeHeap(bytes, docs int64) int64 { return bytes/16 + 32*docs }
@@ -64,6 +70,16 @@ func choose(ranked []candidate, quiet bool) span {
 		return wasteful(ranked, 20)
 	}
 	return wasteful(ranked, 50)
+}
+
+// unpolished returns a segment that a merge at leisure would make smaller.
+func unpolished(ranked []candidate) span {
+	for i, s := range ranked {
+		if s.hurried && s.bytes >= worthPolishing {
+			return span{i, 1}
+		}
+	}
+	return span{}
 }
 
 // wasteful returns a segment that has deletions, of at least that many percent of its documents.

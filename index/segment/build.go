@@ -9,7 +9,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/sinan-search/sinan/analysis"
 	"github.com/sinan-search/sinan/index/document"
 )
 
@@ -218,10 +217,7 @@ func splitByField(docs []*document.Doc, buffer *[]fieldValue) (fields, scopes []
 }
 
 func buildSource(s *sink, docs []*document.Doc, size int) sourceMeta {
-	w := newSourceWriter(s, sample(len(docs), size, func(i int) []byte { return docs[i].Source }))
-	// The chinese analyzer's postings are large, and take long enough to build that this wins some space back cheaply.
-	w.tight = len(docs) > 0 && docs[0].Schema != nil &&
-		slices.ContainsFunc(docs[0].Schema.Fields, func(f document.Field) bool { return analysis.IsChinese(f.Analyzer) })
+	w := newSourceWriter(s, sample(len(docs), size, func(i int) []byte { return docs[i].Source }), nil)
 	for _, d := range docs {
 		w.add(d.Source)
 	}

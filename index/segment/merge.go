@@ -9,7 +9,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/klauspost/compress/s2"
 	"github.com/zeebo/xxh3"
 
 	"github.com/sinan-search/sinan/index/document"
@@ -37,8 +36,9 @@ type merger struct {
 }
 
 // Merge writes one segment with the live documents of the inputs, in sequence-number order. It returns each input
-// document's new number, and the size written. Closing cancel stops it.
-func Merge(w io.Writer, inputs []View, cancel <-chan struct{}) (newDocs [][]uint64, size uint64, err error) {
+// document's new number, and the size written. Closing cancel stops it. For as long as leisure
+// reports true it works about three times as hard, to make the sources smaller and quicker to read.
+func Merge(w io.Writer, inputs []View, leisure func() bool, cancel <-chan struct{}) (newDocs [][]uint64, size uint64, err error) {
 	for _, in := range inputs {
 		if err := in.Verify(); err != nil { // else the damage would be copied under a fresh checksum
 			return nil, 0, err
@@ -47,7 +47,7 @@ func Merge(w io.Writer, inputs []View, cancel <-chan struct{}) (newDocs [][]uint
 	m := &merger{sink: &sink{w: w, hash: xxh3.New(), cancel: cancel}, inputs: inputs}
 	m.interleave()
 	c := &contents{Docs: m.docs, Keys: m.mergeKeys()}
-	if c.Source, err = m.mergeSource(); err != nil {
+	if c.Source, err = m.mergeSource(leisure); err != nil {
 		return nil, 0, err
 	}
 	if err := m.mergeFields(c); err != nil {
@@ -133,78 +133,4 @@ func (m *merger) mergeKeys() keysMeta {
 		}
 	}
 	return w.finish(m.sink)
-}
-
-// A piece is part of a run: a whole block of sources that is copied as it is, or documents to compress again.
-type piece struct {
-	run
-	block int // -1 unless copied
-}
-
-// planSource copies a block if all of it survives, and if its dictionary has the full size and still serves enough
-// to be worth keeping. It also returns the size of the rest.
-func (m *merger) planSource() (pieces []piece, looseBytes int) {
-	const worthKeeping = 8 * s2.MaxDictSize
-	type key struct {
-		input      int
-		dictionary int32
-	}
-	served := map[key]int{}
-	for _, r := range m.runs {
-		src := &m.inputs[r.input].source
-		for block := src.blockOf(r.first); src.heads[block].firstDoc < r.end; block++ {
-			head, end := src.heads[block], src.heads[block+1].firstDoc
-			p := piece{run{r.input, max(r.first, head.firstDoc), min(r.end, end)}, block}
-			if p.first == head.firstDoc && p.end == end && head.dictionary >= 0 && len(src.dictionaries[head.dictionary]) >= s2.MaxDictSize {
-				served[key{r.input, head.dictionary}] += len(src.compressed(block))
-			}
-			pieces = append(pieces, p)
-		}
-	}
-	for i := range pieces {
-		p := &pieces[i]
-		src := &m.inputs[p.input].source
-		head := src.heads[p.block]
-		docs := src.heads[p.block+1].firstDoc - head.firstDoc
-		if p.end-p.first < docs || served[key{p.input, head.dictionary}] < worthKeeping {
-			size, _ := s2.DecodedLen(src.compressed(p.block)) // only an estimate rests on it
-			looseBytes += size * int(p.end-p.first) / int(docs)
-			p.block = -1
-		}
-	}
-	return pieces, looseBytes
-}
-
-func (m *merger) mergeSource() (sourceMeta, error) {
-	pieces, looseBytes := m.planSource()
-	var err error
-	readers := make([]SourceReader, len(m.inputs))
-	read := func(input int, doc uint32) []byte {
-		src, readErr := readers[input].Read(m.inputs[input].Segment, doc)
-		err = cmp.Or(err, readErr)
-		return src
-	}
-	loose := slices.DeleteFunc(slices.Clone(pieces), func(p piece) bool { return p.block >= 0 })
-	w := newSourceWriter(m.sink, sample(len(loose), looseBytes, func(i int) []byte { return read(loose[i].input, loose[i].first) }))
-	adopted := map[*byte]int32{}
-	for _, p := range pieces {
-		if m.sink.err != nil {
-			break
-		}
-		if p.block < 0 {
-			for doc := p.first; doc < p.end; doc++ {
-				w.add(read(p.input, doc))
-			}
-			continue
-		}
-		src := &m.inputs[p.input].source
-		dictionary := src.dictionaries[src.heads[p.block].dictionary]
-		number, ok := adopted[&dictionary[0]]
-		if !ok {
-			number = w.adopt(dictionary)
-			adopted[&dictionary[0]] = number
-		}
-		w.addBlock(src.compressed(p.block), p.end-p.first, number)
-	}
-	return w.finish(), err
 }

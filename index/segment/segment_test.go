@@ -21,6 +21,9 @@ import (
 
 func none(segmenttest.Doc) bool { return false }
 
+func never() bool  { return false }
+func always() bool { return true }
+
 // check holds everything that a segment stores against the documents that it should hold.
 func check(t *testing.T, s *segment.Segment, docs []segmenttest.Doc) {
 	t.Helper()
@@ -157,7 +160,7 @@ func TestBuildAndMergeKeepEverything(t *testing.T) {
 
 			deleted := func(d segmenttest.Doc) bool { return d.SeqNo%5 == 0 && d.SeqNo%2000 < 900 }
 			views := segmenttest.Split(rng, docs, 4, deleted)
-			merged, newDocs := segmenttest.Merge(t, views)
+			merged, newDocs := segmenttest.Merge(t, views, func() bool { return seed%2 == 0 })
 			check(t, merged, slices.DeleteFunc(docs, deleted))
 			for i, v := range views {
 				for doc, to := range newDocs[i] {
@@ -179,16 +182,70 @@ func TestMergeCopiesSourceBlocksAroundDeletions(t *testing.T) {
 		}
 	}
 	deleted := func(d segmenttest.Doc) bool { return d.SeqNo%97 == 0 }
-	merged, _ := segmenttest.Merge(t, []segment.View{segmenttest.View(docs[3000:], deleted), segmenttest.View(docs[:3000], deleted)})
-	again, _ := segmenttest.Merge(t, []segment.View{{Segment: merged, Live: merged.Count()}})
+	merged, _ := segmenttest.Merge(t, []segment.View{segmenttest.View(docs[3000:], deleted), segmenttest.View(docs[:3000], deleted)}, never)
+	again, _ := segmenttest.Merge(t, []segment.View{{Segment: merged, Live: merged.Count()}}, never)
 	check(t, again, slices.DeleteFunc(docs, deleted))
+}
+
+func TestMergesAtLeisureShrinkSourcesAndKeepThem(t *testing.T) {
+	rng := rand.New(rand.NewPCG(10, 0))
+	words := make([]string, 3000)
+	for i := range words {
+		words[i] = fmt.Sprintf("%x ", rng.Uint64())
+	}
+	docs := segmenttest.Docs(rng, 9000)
+	for _, d := range docs {
+		for len(d.Source) < 2000 && rng.IntN(200) > 0 {
+			d.Source = append(d.Source, words[rng.IntN(len(words))]...)
+		}
+	}
+	first := []segment.View{segmenttest.View(docs[:4000], none), segmenttest.View(docs[4000:8000], none)}
+	hurried, _ := segmenttest.Merge(t, first, never)
+	booked, _ := segmenttest.Merge(t, first, always)
+	if len(booked.Bytes()) > len(hurried.Bytes())*2/3 {
+		t.Errorf("%d bytes at leisure, and %d in a hurry", len(booked.Bytes()), len(hurried.Bytes()))
+	}
+	check(t, booked, docs[:8000])
+	asked := 0
+	interrupted, _ := segmenttest.Merge(t, first, func() bool { asked++; return asked < 1000 })
+	check(t, interrupted, docs[:8000])
+	if booked.Hurried() || !hurried.Hurried() || !interrupted.Hurried() {
+		t.Errorf("hurried: %v at leisure, %v without, %v with some", booked.Hurried(), hurried.Hurried(), interrupted.Hurried())
+	}
+
+	// The phrasebook is kept for most survivors, and given up for a few.
+	for _, keep := range []func(int64) bool{func(n int64) bool { return n%7 > 0 }, func(n int64) bool { return n%50 == 0 }} {
+		deleted := func(d segmenttest.Doc) bool { return !keep(d.SeqNo) }
+		older := segmenttest.View(docs[:8000], deleted)
+		older = segment.View{Segment: booked, Deleted: older.Deleted, Live: older.Live}
+		for _, leisure := range []func() bool{never, always} {
+			mixed, _ := segmenttest.Merge(t, []segment.View{segmenttest.View(docs[8000:], deleted), older}, leisure)
+			check(t, mixed, slices.DeleteFunc(slices.Clone(docs), deleted))
+		}
+	}
+}
+
+func TestMergeAtLeisureDoesNotGrowRandomSources(t *testing.T) {
+	rng := rand.NewChaCha8([32]byte{})
+	docs := segmenttest.Docs(rand.New(rng), 100)
+	for _, d := range docs {
+		noise := make([]byte, 20<<10)
+		_, _ = rng.Read(noise)
+		d.Source = append(d.Source, noise...)
+	}
+	view := segmenttest.View(docs, none)
+	merged, _ := segmenttest.Merge(t, []segment.View{view}, always)
+	if len(merged.Bytes()) > len(view.Bytes())*102/100 {
+		t.Errorf("%d bytes became %d", len(view.Bytes()), len(merged.Bytes()))
+	}
+	check(t, merged, docs)
 }
 
 func TestMergeStopsWhenCancelled(t *testing.T) {
 	cancel := make(chan struct{})
 	close(cancel)
 	view := segmenttest.View(segmenttest.Docs(rand.New(rand.NewPCG(8, 0)), 5000), none)
-	if _, _, err := segment.Merge(io.Discard, []segment.View{view}, cancel); !errors.Is(err, segment.ErrCancelled) {
+	if _, _, err := segment.Merge(io.Discard, []segment.View{view}, never, cancel); !errors.Is(err, segment.ErrCancelled) {
 		t.Fatalf("got %v", err)
 	}
 }
@@ -249,7 +306,7 @@ func BenchmarkBuildAndMerge(b *testing.B) {
 	})
 	b.Run("merge", func(b *testing.B) {
 		for b.Loop() {
-			if _, _, err := segment.Merge(io.Discard, views, nil); err != nil {
+			if _, _, err := segment.Merge(io.Discard, views, never, nil); err != nil {
 				b.Fatal(err)
 			}
 		}

@@ -184,10 +184,10 @@ func Split(rng *rand.Rand, docs []Doc, n int, deleted func(Doc) bool) (views []s
 }
 
 // Merge merges views into a file and opens it.
-func Merge(t testing.TB, views []segment.View) (*segment.Segment, [][]uint64) {
+func Merge(t testing.TB, views []segment.View, leisure func() bool) (*segment.Segment, [][]uint64) {
 	t.Helper()
 	var image bytes.Buffer
-	newDocs, size, err := segment.Merge(&image, views, nil)
+	newDocs, size, err := segment.Merge(&image, views, leisure, nil)
 	if err != nil || size != uint64(image.Len()) {
 		t.Fatalf("Merge wrote %d bytes and returned %d, %v", image.Len(), size, err)
 	}
