@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -129,15 +130,16 @@ func TestALargeSegmentIsPolishedOnceTheNodeIsAtLeisure(t *testing.T) {
 	for i := range ops {
 		ops[i] = s.op(fmt.Sprint(i), false)
 		for len(ops[i].Doc.Source) < 2000 {
-			ops[i].Doc.Source = fmt.Appendf(ops[i].Doc.Source, " %x", scramble(rng.Int64N(5000)))
+			ops[i].Doc.Source = fmt.Appendf(ops[i].Doc.Source, " %03d", rng.IntN(1000))
 		}
 		s.docs[fmt.Sprint(i)] = string(ops[i].Doc.Source)
 	}
 	must(t, s.Apply(ops))
 	s.flush()
-	eventually(t, "the sources take under a third of their size", func() bool {
+	s.segment(4000, 4001)
+	eventually(t, "four bytes of source take about two", func() bool {
 		bytes, _ := diskUse(s.opts.Dir)
-		return bytes < 4000*2000/3 && s.Stats().MergesCurrent == 0
+		return bytes < 4000*2000*55/100 && s.Stats().MergesCurrent == 0
 	})
 	if got := s.Stats().Merges; got != 1 {
 		t.Errorf("it took %d merges", got)

@@ -54,7 +54,7 @@ func choose(ranked []candidate, quiet bool) span {
 		var bytes, docs, largest int64
 		count := 0
 		for _, s := range ranked[start:] {
-			if bytes+s.bytes > maxMergedBytes || docs+s.live > maxMergedDocs || mergeHeap(bytes+s.bytes, docs+s.live) > memory.Merges.Bytes() {
+			if !fits(bytes+s.bytes, docs+s.live) {
 				break
 			}
 			bytes, docs, largest, count = bytes+s.bytes, docs+s.live, max(largest, s.bytes), count+1
@@ -72,14 +72,21 @@ func choose(ranked []candidate, quiet bool) span {
 	return wasteful(ranked, 50)
 }
 
-// unpolished returns a segment that a merge at leisure would make smaller.
+// unpolished returns a segment that a merge at leisure would make smaller, with the next one: scorch rewrites none alone
+// unless it has deletions.
 func unpolished(ranked []candidate) span {
-	for i, s := range ranked {
-		if s.hurried && s.bytes >= worthPolishing {
-			return span{i, 1}
+	for i := len(ranked) - 2; i >= 0; i-- {
+		s, next := ranked[i], ranked[i+1]
+		if s.hurried && s.bytes >= worthPolishing && fits(s.bytes+next.bytes, s.live+next.live) {
+			return span{i, 2}
 		}
 	}
 	return span{}
+}
+
+// fits reports whether a merge that nobody asked for may be this large.
+func fits(bytes, docs int64) bool {
+	return bytes <= maxMergedBytes && docs <= maxMergedDocs && mergeHeap(bytes, docs) <= memory.Merges.Bytes()
 }
 
 // wasteful returns a segment that has deletions, of at least that many percent of its documents.
