@@ -56,4 +56,15 @@ func TestFollowKeepsACopyInStep(t *testing.T) {
 	await("/books/_doc/1?routing=r", `"found":false`)
 	await("/books/_count", `"count":1,`)
 	stop()
+
+	// A change that the copy refuses stops it, and is not passed over.
+	from.expect("PUT", "/books/_mapping", `{"properties":{"k":{"type":"nested"}}}`, "true")
+	to.expect("PUT", "/books/_settings", `{"mapping.nested_objects.limit":1}`, "true")
+	from.expect("PUT", "/books/_doc/6", `{"k":[{},{}]}`, "created")
+	said, err := sinan(t, "ingest", "--from", from.url, "--url", to.url, "--index", "books", "--follow", "--resume").CombinedOutput()
+	if err == nil || !strings.Contains(string(said), "refuses a change") || !strings.Contains(string(said), "nested") {
+		t.Fatalf("%v: %s", err, said)
+	}
+	to.expect("PUT", "/books/_settings", `{"mapping.nested_objects.limit":null}`, "true")
+	follow("6", "--resume")()
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/sinan-search/sinan/ingest/scan"
 	"github.com/sinan-search/sinan/ingest/send"
 	"github.com/sinan-search/sinan/internal/datafile"
+	"github.com/sinan-search/sinan/internal/rawjson"
 )
 
 const (
@@ -198,6 +199,11 @@ func (f *follower) write(ctx context.Context, records []datafile.Record) (err er
 	finished := func(b *send.Batch) error {
 		f.counting.Lock()
 		defer f.counting.Unlock()
+		if len(b.Rejected) > 0 && f.Rejects.Path == "" { // to go on would leave the copy out of step, unnoticed
+			line, _ := rawjson.Cut(b.Rejected)
+			return fmt.Errorf("[%s] refuses a change; make it fit and go on with --follow --resume, or pass over such changes with --rejects FILE: %.500s",
+				f.target, rawjson.Text(rawjson.Get(line, "_rejected", "reason")))
+		}
 		return f.finished(b)
 	}
 	batch := sender.Batch()
