@@ -223,6 +223,18 @@ func (s *Service) abandon(ctx context.Context, c *claim) {
 // maxKeepAlive is the cluster setting that limits how long a scroll or a point in time is kept between searches.
 const maxKeepAlive = "search.max_keep_alive"
 
+func (s *Service) setting(name string) string {
+	current := s.cluster.State()
+	return cmp.Or(current.Transient[name], current.Persistent[name], state.DefaultSettings[name])
+}
+
+// defaultKeepAlive returns how long readers wait for the fetch of a search that names no keep-alive.
+func (s *Service) defaultKeepAlive() time.Duration {
+	const name = "search.default_keep_alive"
+	keep, _ := state.ParseDuration(name, s.setting(name)) // checked when it was set
+	return max(keep, time.Second)
+}
+
 // keepAlive reads how long to keep a scroll or a point in time. It returns zero for an empty text.
 func (s *Service) keepAlive(name, text string) (time.Duration, error) {
 	if text == "" {
@@ -232,8 +244,7 @@ func (s *Service) keepAlive(name, text string) (time.Duration, error) {
 	if err != nil {
 		return 0, err
 	}
-	current := s.cluster.State()
-	limit := cmp.Or(current.Transient[maxKeepAlive], current.Persistent[maxKeepAlive], state.DefaultSettings[maxKeepAlive])
+	limit := s.setting(maxKeepAlive)
 	if most, err := dates.ParseDuration(maxKeepAlive, limit); err == nil && keep > most {
 		return 0, apierr.IllegalArgument("Keep alive for request (%s) is too large. It must be less than (%s). "+
 			"This limit can be set by changing the [%s] cluster level setting.", text, limit, maxKeepAlive)

@@ -244,6 +244,23 @@ func TestThreeNodes(t *testing.T) {
 		}
 	})
 
+	t.Run("readers wait for a fetch for the default keep-alive", func(t *testing.T) {
+		m := members[1]
+		var keep atomic.Int64
+		fetchCall.Handle(m.cluster.Transport(), func(ctx context.Context, call fetchRequest) ([][]byte, error) {
+			if pin, held := m.pins.list()[call.Pin]; held {
+				keep.Store(int64(pin.keep))
+			}
+			return m.serveFetch(ctx, call)
+		})
+		defer fetchCall.Handle(m.cluster.Transport(), m.serveFetch)
+		must(t, m.cluster.Configure(t.Context(), state.Configure{Transient: state.SettingsChange{Set: state.Settings{"search.default_keep_alive": "7m"}}}))
+		eventually(t, "the node has the setting", func() bool { return len(m.cluster.State().Transient) > 0 })
+		if members[0].expectPage(t, doubled, 40, 30, "preference=_prefer_nodes:n1"); time.Duration(keep.Load()) != 7*time.Minute {
+			t.Errorf("they wait for %v", time.Duration(keep.Load()))
+		}
+	})
+
 	t.Run("a lost fetch starts over on another copy", func(t *testing.T) {
 		m := members[1]
 		fetchCall.Handle(m.cluster.Transport(), func(ctx context.Context, call fetchRequest) ([][]byte, error) {

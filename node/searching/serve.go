@@ -3,7 +3,6 @@ package searching
 import (
 	"context"
 	"net/url"
-	"time"
 
 	"github.com/sinan-search/sinan/cluster/state"
 	"github.com/sinan-search/sinan/cluster/transport"
@@ -82,7 +81,7 @@ func (s *Service) serveQuery(ctx context.Context, call queryRequest) (reply quer
 	}
 	if !call.Fetch && len(picks) > 0 {
 		pin := newKey()
-		if _, err = s.pins.add(pin, session, time.Minute); err == nil {
+		if _, err = s.pins.add(pin, session, s.defaultKeepAlive()); err == nil {
 			reply.Pin = pin
 		}
 		return reply, err
