@@ -250,7 +250,7 @@ func TestNoPromotionWhileTheLeaseHolds(t *testing.T) {
 			x := n.create(witness, "books", "3")
 			number := slices.IndexFunc(x.Shards, func(s *state.Shard) bool { return s.Primary().Node == old.ID() })
 			was := x.Shards[number]
-			n.must(old.AwaitLease(n.ctx))
+			n.poll("a lease", old.HasLease)
 			n.cut.Store(old.Self().Transport, true)
 			began := time.Now()
 			n.await(witness, "a promotion", func(s *state.State) bool { return s.Indices["books"].Shards[number].Term > was.Term })
@@ -263,7 +263,7 @@ func TestNoPromotionWhileTheLeaseHolds(t *testing.T) {
 			}
 
 			n.cut.Clear()
-			n.must(old.AwaitLease(n.ctx))
+			n.poll("a lease", old.HasLease)
 			if old.State().Indices["books"].Shards[number].Term == was.Term {
 				t.Fatal("the lease came before the news of the promotion")
 			}

@@ -68,19 +68,6 @@ func (c *Cluster) leaseLeft() time.Duration {
 	return g.duration - time.Since(g.asked)
 }
 
-// AwaitLease waits until HasLease is true.
-func (c *Cluster) AwaitLease(ctx context.Context) error {
-	for !c.HasLease() {
-		if c.ctx.Err() != nil {
-			return ErrClosed
-		}
-		if pause(ctx, retryInterval/5); ctx.Err() != nil {
-			return ctx.Err()
-		}
-	}
-	return nil
-}
-
 // keepLease asks for the lease over and over. The first grant is the node's joining.
 func (c *Cluster) keepLease() {
 	for c.ctx.Err() == nil && !c.lease.renounced.Load() {

@@ -24,7 +24,7 @@ func (b *Builder) Join(clusterID string, n Node) {
 	b.fitAllReplicas()
 }
 
-// Leave marks one incarnation of a node as away. Its lease must have ended, for its primaries may now be replaced.
+// Leave marks one incarnation of a node as away. Its firm lease must have ended, for its primaries may now be replaced.
 func (b *Builder) Leave(id string, incarnation uint64) {
 	if old := b.next.Nodes[id]; old != nil && old.Present && old.Incarnation == incarnation {
 		n := *old
