@@ -74,7 +74,7 @@ func searchRates(rows duel.Rows) duel.Pair {
 // draw returns the chart of the races on one node, as SVG.
 func (all results) draw() ([]byte, error) {
 	loading := &panel{Title: "Loading", Unit: "documents a second"}
-	searching := &panel{Title: "Searching", Unit: "searches a second, one client, geometric mean"}
+	searching := &panel{Title: "Searching", Unit: "searches a second, geometric mean"}
 	footprint := &panel{Title: "Footprint", Unit: "less is better"}
 	labels := map[string]string{"english": "English text", "chinese": "Chinese text", "logs": "Web logs"}
 	var disk duel.Pair

@@ -107,7 +107,11 @@ func (r *rig) raceHeadlines(first []string, both ...string) (err error) {
 }
 
 func (r *rig) headlines() error {
-	return r.raceHeadlines([]string{pick("-loads=3", "-loads=2"), span("heat", 90, 25)}, span("warm", 1, 0.15), span("measure", 2, 0.5))
+	first := []string{"-loads=3", span("heat", 90, 40)} // less would leave the peer cold, and flatter Sinan
+	if *brief && len(r.sinans) > 1 {
+		first[0] = "-loads=2"
+	}
+	return r.raceHeadlines(first, span("warm", 1, 0.15), span("measure", 2, 0.5))
 }
 
 func (r *rig) races() error {
