@@ -19,6 +19,7 @@ type terms struct {
 	minCount, shardMinCount int
 	showErrors              bool
 	exact                   bool // see terms_proof.go
+	screens                 bool // a search's only shard leaves out the keys below minCount, which could crowd out the rest
 }
 
 func parseTerms(r *Request, n *node, o *jsonx.Object) kind {
@@ -42,7 +43,10 @@ func (r *Request) parseRanking(n *node, o *jsonx.Object) *terms {
 		t.shardSize = max(t.size, atLeast(o, n, "shard_size", 1, 1))
 	}
 	t.shardMinCount = min(t.minCount, atLeast(o, n, "shard_min_doc_count", 0, 0))
-	t.exact = t.order[0].by == byCount && o.Value("shard_size") == nil && t.shardMinCount == 0 && (t.order[0].desc || t.minCount > 0)
+	if o.Value("shard_size") == nil && t.shardMinCount == 0 {
+		t.screens = t.minCount > 1 && !t.order.mostFirst()
+		t.exact = t.order[0].by == byCount || t.order[0].by == byKey && t.screens
+	}
 	r.provable = r.provable || t.exact
 	// These two choose between ways to the same answer.
 	oneOf(o, "execution_hint", "global_ordinals", "map")
@@ -110,8 +114,12 @@ func (w *writer) termKey(l *layout, k key) {
 func (t *terms) writeBuckets(w *writer, parts []*result, writeKey func(key)) error {
 	var other, bound int64
 	for _, p := range parts {
-		if other += p.Other; t.exact && p.Other == 0 {
+		switch other += p.Other; {
+		case !t.exact || t.emptyFirst():
+		case p.Other == 0:
 			p.Error = 0
+		case t.order[0].by == byKey && w.Proof != nil: // a later key may have to take the place of one with too few documents
+			p.Error = -1
 		}
 		if bound += p.Error; p.Error < 0 || bound < p.Error {
 			bound = -1
@@ -134,7 +142,7 @@ func (t *terms) writeBuckets(w *writer, parts []*result, writeKey func(key)) err
 	if err := w.addBuckets(len(buckets)); err != nil {
 		return err
 	}
-	if proven || len(parts) == 1 && bound > 0 {
+	if proven = proven || len(parts) == 1 && t.exact && w.Proof == nil; proven || len(parts) == 1 && bound > 0 {
 		bound = 0
 	}
 	w.integer("doc_count_error_upper_bound", bound)
@@ -145,6 +153,9 @@ func (t *terms) writeBuckets(w *writer, parts []*result, writeKey func(key)) err
 		writeKey(*b.key)
 		w.integer("doc_count", b.count)
 		if t.showErrors {
+			if proven {
+				b.slack = 0
+			}
 			w.integer("doc_count_error_upper_bound", min(b.slack, bound))
 		}
 		if err := w.closeBucket(t.subs, b.parts); err != nil {
@@ -153,6 +164,19 @@ func (t *terms) writeBuckets(w *writer, parts []*result, writeKey func(key)) err
 	}
 	w.raw(end)
 	return nil
+}
+
+// emptyFirst reports whether the best buckets are those without documents.
+func (t *terms) emptyFirst() bool {
+	return t.minCount == 0 && t.order[0].by == byCount && !t.order[0].desc
+}
+
+// leastWanted returns how many documents a key needs on a shard to count at all.
+func (t *terms) leastWanted(only bool) int64 {
+	if only && t.screens {
+		return int64(t.minCount)
+	}
+	return 0
 }
 
 // weigh works out a bucket's slack, given the sum of the shards' errors, and sets aside the parts that are bare counts.

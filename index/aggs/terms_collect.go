@@ -139,13 +139,13 @@ func (r *termsRun) candidates(buffer []cell, g *groups, slot, size int, compare 
 			}
 		}
 	}
-	var unwanted int64
+	unwanted, least := int64(0), r.leastWanted(r.Only)
 	var seen map[int64]bool
 	if r.everyKey != nil {
 		seen = map[int64]bool{}
 	}
 	total = g.each(slot, &floor, func(c cell) {
-		if r.accepts != nil && !r.accepts(c.key) {
+		if int64(c.count) < least || r.accepts != nil && !r.accepts(c.key) {
 			unwanted += int64(c.count)
 			return
 		}

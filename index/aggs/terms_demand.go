@@ -45,6 +45,9 @@ func (r *termsRun) meet(d demand, g *groups, best []cell) (whole []cell, more su
 				rest = append(rest, c)
 			}
 		})
+		if r.emptyFirst() {
+			rest = r.appendEmpty(rest, slot, kept, rest[before:])
+		}
 		r.reserve((len(rest) - before) * 2 * int(unsafe.Sizeof(cell{})))
 	}
 	wanted, floor := r.numbersOf(d.Keys, rest), d.floorFor(rest)
@@ -52,7 +55,7 @@ func (r *termsRun) meet(d demand, g *groups, best []cell) (whole []cell, more su
 	for _, c := range rest {
 		if _, found := slices.BinarySearch(wanted, c.key); found {
 			whole = append(whole, c)
-		} else if floor > 0 && c.count >= floor {
+		} else if d.Floor > 0 && c.count >= floor {
 			more.counted = append(more.counted, c)
 		} else if more.errs[c.slot] = max(more.errs[c.slot], int64(c.count)); !r.order.mostFirst() {
 			more.errs[c.slot] = -1
@@ -64,8 +67,26 @@ func (r *termsRun) meet(d demand, g *groups, best []cell) (whole []cell, more su
 	return whole, more
 }
 
-// floorFor returns the lowest floor from the demand's on that leaves room for the cells which reach it.
+// appendEmpty appends a cell for each of the shard's keys that is neither among the sorted kept ones nor in the slot's others.
+func (r *termsRun) appendEmpty(dst []cell, slot int, kept []int64, others []cell) []cell {
+	for _, c := range others {
+		kept = append(kept, c.key)
+	}
+	slices.Sort(kept)
+	for _, c := range r.everyKey {
+		if _, found := slices.BinarySearch(kept, c.key); !found {
+			dst = append(dst, cell{key: c.key, slot: uint32(slot)})
+		}
+	}
+	return dst
+}
+
+// floorFor returns the lowest floor from the demand's on that leaves room for the cells which reach it. A demand for
+// every key takes in the empty ones, if there is room.
 func (d *demand) floorFor(cells []cell) uint32 {
+	if d.Floor == 1 && len(cells) <= d.Room {
+		return 0
+	}
 	if d.Floor == 0 || len(cells) <= d.Room {
 		return d.Floor
 	}

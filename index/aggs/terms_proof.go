@@ -7,7 +7,7 @@ import (
 	"slices"
 )
 
-// This file makes a terms aggregation that is ordered by count exact over many shards.
+// This file makes a terms aggregation exact over many shards, if it is ordered by count, or by key with a min_doc_count.
 //
 // Each shard says how many documents a key that it left out can have. From that the merge either proves the top buckets,
 // or notes what it lacks: the counts down to a floor, so that no unseen key can win, and the whole buckets of the keys
@@ -105,6 +105,9 @@ func (t *terms) prove(p *Proof, buckets []merged, bound int64, parts int) bool {
 				least, last = buckets[i].count, i
 			}
 		}
+	}
+	if t.order[0].by == byKey && last == t.size-1 { // every shard sent these
+		return true
 	}
 	// Half of what would just do leaves few keys in doubt afterwards.
 	open, floor := bound >= max(least, 1), uint32(min(max(least-1, 0)/int64(2*parts), 1<<31)+1)

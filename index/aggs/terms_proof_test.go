@@ -61,6 +61,23 @@ func TestRoundsGiveWhatOneShardWould(t *testing.T) {
 		}
 	}
 
+	// A size that takes in every key gives the true buckets, of which each answer must have the first three.
+	for _, options := range []string{
+		`"field":"k","min_doc_count":24,"order":{"_key":"desc"}`, `"field":"k","min_doc_count":2,"order":{"_key":"asc"}`,
+		`"field":"k","min_doc_count":12,"order":{"_count":"asc"}`, `"field":"k","min_doc_count":0,"order":{"_count":"asc"}`,
+		`"field":"f","min_doc_count":0,"order":[{"_count":"asc"},{"s":"desc"}]`,
+	} {
+		const body = `{"a":{"filter":{"range":{"z":{"lt":3}}},"aggs":{"t":{"terms":{%s,"show_term_doc_count_error":true,"size":%d},` + sum + `}}}}`
+		terms := func(answer string) *jsonx.Value { return must(jsonx.Parse([]byte(answer))).Get("a", "t") }
+		want := fmt.Sprint(terms(string(must(search(t, fmt.Sprintf(body, options, 1000), match.All{}, false, whole)))).GetArray("buckets")[:3])
+		many, _ := inRounds(t, fmt.Sprintf(body, options, 3), shards)
+		for i, answer := range []string{many, string(must(search(t, fmt.Sprintf(body, options, 3), match.All{}, false, whole)))} {
+			if got := terms(answer); fmt.Sprint(got.GetArray("buckets")) != want || got.GetInt("doc_count_error_upper_bound") != 0 {
+				t.Errorf("%s, answer %d:\n got %s\nwant %s", options, i, got, want)
+			}
+		}
+	}
+
 	defer func(n int) { maxCounted = n }(maxCounted)
 	maxCounted = 16
 	for body, provable := range map[string]bool{`"terms":{"field":"f"},`: true, `"multi_terms":{"terms":[{"field":"f"},{"field":"k"}]},`: false} {
