@@ -42,7 +42,7 @@ func multiSearch(render func(c *call, body []byte) ([]byte, error)) endpoint {
 	})
 	return endpoint{params: params, body: requiredBody, handle: func(c *call) error {
 		start := time.Now()
-		searches, err := c.splitSearches(render == nil)
+		searches, err := c.splitSearches(render != nil)
 		if err == nil {
 			err = c.admitSearches(searches, render)
 		}
@@ -61,7 +61,9 @@ func multiSearch(render func(c *call, body []byte) ([]byte, error)) endpoint {
 					return ctx.Err()
 				}
 				one.request = request
-				one.searchAlone(render)
+				if one.searchAlone(render) != nil && render == nil && one.checkSearch() != nil {
+					return firstUnreadable(searches)
+				}
 				return cmp.Or(hits.Spend(0), whole.Spend(len(one.out)))
 			})
 		}
@@ -82,9 +84,21 @@ func multiSearch(render func(c *call, body []byte) ([]byte, error)) endpoint {
 	}}
 }
 
+func (c *call) checkSearch() error { return searching.Check(c.body, c.params.values()) }
+
+// firstUnreadable returns the error of the first search that cannot be read, which fails them all. It is looked for only
+// once there is known to be one, so that a good search is parsed once, and a cached one not at all.
+func firstUnreadable(searches []*call) error {
+	for _, one := range searches {
+		if err := one.checkSearch(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // searchAlone runs one search of many, and leaves its answer or error in out.
-func (c *call) searchAlone(render func(c *call, body []byte) ([]byte, error)) {
-	var err error
+func (c *call) searchAlone(render func(c *call, body []byte) ([]byte, error)) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("the search panicked: %v", cause)
@@ -95,17 +109,22 @@ func (c *call) searchAlone(render func(c *call, body []byte) ([]byte, error)) {
 	}()
 	if render != nil {
 		if c.body, err = render(c, c.body); err != nil {
-			return
+			return err
 		}
 	}
-	if c.out, err = c.node.Search(c.request.Context(), nil, c.search()); err == nil {
-		c.out = append(jsonx.IntMember(c.out[:len(c.out)-1], "status", http.StatusOK), '}')
+	room := smallCalls.get(c.node, c.request) // in which the answer grows
+	defer smallCalls.put(room)
+	if room.out, err = c.node.Search(c.request.Context(), room.out, c.search()); err == nil {
+		room.out = append(jsonx.IntMember(room.out[:len(room.out)-1], "status", http.StatusOK), '}')
+		if c.out = room.out; cap(room.out) <= smallCalls.maxBytes {
+			c.out = bytes.Clone(room.out)
+		}
 	}
+	return err
 }
 
-// splitSearches makes a call of each pair of lines. A body that cannot be read, as a search with check
-// and else as a template, fails them all.
-func (c *call) splitSearches(check bool) (searches []*call, _ error) {
+// splitSearches makes a call of each pair of lines. With templates, one that cannot be read fails them all.
+func (c *call) splitSearches(templates bool) (searches []*call, _ error) {
 	lines := bytes.SplitN(bytes.TrimSpace(c.body), []byte{'\n'}, 2*maxSearches+1)
 	if len(lines) > 2*maxSearches {
 		return nil, apierr.New(http.StatusRequestEntityTooLarge, "content_too_long_exception",
@@ -123,9 +142,7 @@ func (c *call) splitSearches(check bool) (searches []*call, _ error) {
 			one.body = pair[0]
 		}
 		err := one.readHeader()
-		if one.body = pair[1]; err == nil && check {
-			err = searching.Check(one.body, one.params.values())
-		} else if err == nil {
+		if one.body = pair[1]; err == nil && templates {
 			_, err = parseTemplate(one.body, "")
 		}
 		if err != nil {

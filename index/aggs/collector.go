@@ -251,6 +251,9 @@ func (v *visitor) Visit(base uint32, docs *kernel.Bits, count int) error {
 		w.docs = windowPool.Get().(*kernel.Bits)
 		*w.docs = *docs
 	}
+	if len(v.windows) == cap(v.windows) { // the windows after a match often match too
+		v.windows = slices.Grow(v.windows, min(int(v.views[v.view].Count()-base)/kernel.Window+len(v.views), 256))
+	}
 	v.windows = append(v.windows, w)
 	return nil
 }

@@ -2,33 +2,54 @@ package aggs
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"unsafe"
 )
 
 func compareBuckets(a, b bucket) int { return compareKeys(&a.Key, &b.Key) }
 
-// tidy readies a piece's result for add, and returns about how many bytes it holds.
-func (r *result) tidy() int {
-	bytes := int(unsafe.Sizeof(*r)+unsafe.Sizeof(summary{})) + 8*len(r.Sums)
-	if r.Points != nil {
-		bytes += 12 * len(r.Points.Values)
-	}
+// tidy readies a piece's result for add.
+func (r *result) tidy() {
 	if d := r.Distinct; d != nil {
 		if d.settle(defaultThreshold); d.Registers != nil {
 			check(errUnfit)
 		}
-		bytes += 8 * cap(d.Hashes)
 	}
 	slices.SortFunc(r.Buckets, compareBuckets)
+	for i := range r.Buckets {
+		for j := range r.Buckets[i].Subs {
+			r.Buckets[i].Subs[j].tidy()
+		}
+	}
+}
+
+// size returns about how many bytes a tidy result holds.
+func (r *result) size() int {
+	bytes := int(unsafe.Sizeof(*r)+unsafe.Sizeof(summary{})) + 8*len(r.Sums)
+	if r.Points != nil {
+		bytes += 12 * len(r.Points.Values)
+	}
+	if r.Distinct != nil {
+		bytes += 8 * cap(r.Distinct.Hashes)
+	}
 	for i := range r.Buckets {
 		b := &r.Buckets[i]
 		bytes += int(unsafe.Sizeof(*b)) + len(b.Key.Term)
 		for j := range b.Subs {
-			bytes += b.Subs[j].tidy()
+			bytes += b.Subs[j].size()
 		}
 	}
 	return bytes
+}
+
+// joinAll returns the sum of some tidy results, which is tidy too.
+func joinAll(parts []*result) *result {
+	all := new(result)
+	for _, part := range parts {
+		all.add(part)
+	}
+	return all
 }
 
 // add joins a tidy result to r, which shares with it only what nobody changes.
@@ -43,11 +64,11 @@ func (r *result) add(o *result) {
 		r.Sums = []float64{sum, rest}
 	}
 	if o.Points != nil {
-		r.Points = poolPoints([]*result{r, o}).compact()
+		r.addPoints(o.Points)
 	}
 	if r.Distinct == nil {
 		r.Distinct = o.Distinct
-	} else if o.Distinct != nil {
+	} else if o.Distinct != nil && !slices.Equal(r.Distinct.Hashes, o.Distinct.Hashes) {
 		// Beyond the threshold one pass may still count exactly, where sketches cannot.
 		if r.Distinct = (&distinct{Hashes: union(r.Distinct.Hashes, o.Distinct.Hashes)}); len(r.Distinct.Hashes) > defaultThreshold {
 			check(errUnfit)
@@ -58,9 +79,32 @@ func (r *result) add(o *result) {
 	}
 }
 
+// addPoints counts in place where it can: pieces have the same bins, so most values are known.
+func (r *result) addPoints(more *points) {
+	if r.Points == nil {
+		r.Points = (&points{Values: slices.Clone(more.Values), Counts: slices.Clone(more.Counts)}).compact()
+		return
+	}
+	own, others, at := r.Points, new(points), 0
+	for i, value := range more.Values {
+		for at < len(own.Values) && own.Values[at] < value {
+			at++
+		}
+		if at < len(own.Values) && math.Float64bits(own.Values[at]) == math.Float64bits(value) {
+			own.Counts[at] += more.Counts[i]
+		} else {
+			others.Values, others.Counts = append(others.Values, value), append(others.Counts, more.Counts[i])
+		}
+	}
+	if others.Values != nil {
+		r.Points = poolPoints([]*result{r, {Points: others}}).compact()
+	}
+}
+
 func (r *result) addBuckets(more []bucket) {
 	known := len(r.Buckets)
 	at, _ := slices.BinarySearchFunc(r.Buckets, more[0], compareBuckets)
+	var spare []result // for the new buckets
 	for i := range more {
 		from, order := &more[i], 1
 		for ; at < known; at++ {
@@ -70,7 +114,14 @@ func (r *result) addBuckets(more []bucket) {
 		}
 		into := at
 		if order != 0 {
-			into, r.Buckets = len(r.Buckets), append(r.Buckets, bucket{Key: from.Key, Subs: make([]result, len(from.Subs))})
+			subs, sure := len(from.Subs), 1
+			if at == known { // all that follow are new too
+				sure = len(more) - i
+			}
+			if r.Buckets = slices.Grow(r.Buckets, sure); len(spare) < subs {
+				spare = make([]result, sure*subs)
+			}
+			into, r.Buckets, spare = len(r.Buckets), append(r.Buckets, bucket{Key: from.Key, Subs: spare[:subs:subs]}), spare[subs:]
 		}
 		b := &r.Buckets[into]
 		b.Count += from.Count
@@ -161,6 +212,7 @@ func (r *result) rank(n *node, only bool) int {
 
 func (t *terms) keepBest(r *result, only bool) {
 	all := mergeBuckets([]*result{r}, compareKeys)
+	all = slices.DeleteFunc(all, func(b merged) bool { return b.count < t.leastWanted(only) })
 	for _, b := range all {
 		r.Other += b.count
 	}

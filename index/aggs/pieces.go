@@ -1,6 +1,7 @@
 package aggs
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"slices"
@@ -121,7 +122,7 @@ type piece struct {
 	segment [16]byte
 	windows []window
 	work    int
-	hash    xxh3.Uint128 // a sum over the windows, which come in any order
+	hash    [16]byte // of the windows
 }
 
 // sparseCost is how many neighbouring documents are aggregated in the time of one that stands alone.
@@ -131,24 +132,33 @@ func (w *window) work() int { return min(int(w.count)*sparseCost, kernel.Window)
 
 // cut divides the matches of a scope into pieces, in order.
 func (s *scope) cut() (pieces []piece) {
-	all := make([]piece, maxPieces*len(s.Views))
-	for _, w := range s.windows {
-		view := &s.Views[w.view]
-		p := &all[w.view*maxPieces+int(w.base)/max(pieceDocs, int(view.Count())/maxPieces+1)]
-		var content []byte
-		if w.docs != nil {
-			content = unsafe.Slice((*byte)(unsafe.Pointer(w.docs)), unsafe.Sizeof(*w.docs))
-		}
-		hash := xxh3.Hash128(content)
-		var place [24]byte
-		binary.LittleEndian.PutUint64(place[:], hash.Lo)
-		binary.LittleEndian.PutUint64(place[8:], hash.Hi)
-		binary.LittleEndian.PutUint64(place[16:], uint64(w.base)<<32|uint64(w.count))
-		hash = xxh3.Hash128(place[:])
-		p.segment, p.windows, p.work = view.UID(), append(p.windows, w), p.work+w.work()
-		p.hash.Lo, p.hash.Hi = p.hash.Lo+hash.Lo, p.hash.Hi+hash.Hi
+	inOrder := func(a, b window) int { return cmp.Or(cmp.Compare(a.view, b.view), cmp.Compare(a.base, b.base)) }
+	windows := s.windows
+	if !slices.IsSortedFunc(windows, inOrder) { // several goroutines found them
+		windows = slices.Clone(windows)
+		slices.SortFunc(windows, inOrder)
 	}
-	return slices.DeleteFunc(all, func(p piece) bool { return p.work == 0 })
+	text := make([]byte, 0, 1024)
+	for len(windows) > 0 {
+		first, n, work := windows[0], 0, 0
+		view := &s.Views[first.view]
+		span := max(pieceDocs, int(view.Count())/maxPieces+1)
+		end := (int(first.base)/span + 1) * span
+		for text = text[:0]; n < len(windows) && windows[n].view == first.view && int(windows[n].base) < end; n++ {
+			text, work = windows[n].appendDescription(text), work+windows[n].work()
+		}
+		pieces, windows = append(pieces, piece{view.UID(), windows[:n:n], work, xxh3.Hash128(text).Bytes()}), windows[n:]
+	}
+	return pieces
+}
+
+// appendDescription appends what tells the window's matches from any others in their segment.
+func (w *window) appendDescription(dst []byte) []byte {
+	var hash [16]byte
+	if w.docs != nil {
+		hash = xxh3.Hash128(unsafe.Slice((*byte)(unsafe.Pointer(w.docs)), unsafe.Sizeof(*w.docs))).Bytes()
+	}
+	return binary.LittleEndian.AppendUint64(append(dst, hash[:]...), uint64(w.base)<<32|uint64(w.count))
 }
 
 // resultOf runs an aggregation on the root scope: in pieces if that pays, and else in one pass.
@@ -185,8 +195,8 @@ func (s *scope) inPieces(t topLevel, key cache.Key) (_ *result, err error) {
 		s.pieces = s.cut()
 	}
 	var due []*piece
-	var parts []*result
 	var rest []window
+	kept := make([]keptPiece, 0, len(s.pieces))
 	covered, all := 0, 0
 	for i := range s.pieces {
 		p := &s.pieces[i]
@@ -194,9 +204,9 @@ func (s *scope) inPieces(t topLevel, key cache.Key) (_ *result, err error) {
 			rest = append(rest, p.windows...)
 			continue
 		}
-		own := key.In(p.segment, p.hash.Bytes())
-		if kept, ok := s.Shelf.Get(own).(*result); ok {
-			parts, covered = append(parts, kept), covered+p.work
+		own := key.In(p.segment, p.hash)
+		if part, ok := s.Shelf.Get(own).(*result); ok {
+			kept, covered = append(kept, keptPiece{p, part}), covered+p.work
 		} else if s.Shelf.Spend(own, 1) > 1 {
 			due, covered = append(due, p), covered+p.work
 		} else {
@@ -206,27 +216,55 @@ func (s *scope) inPieces(t topLevel, key cache.Key) (_ *result, err error) {
 	if 2*covered < all {
 		return nil, nil
 	}
+	parts := s.bySegment(kept, key)
 	for _, p := range due {
-		part, bytes := s.part(t, p.windows)
-		s.Shelf.Put(key.In(p.segment, p.hash.Bytes()), p.segment, part, bytes)
+		part := s.part(t, p.windows)
+		s.Shelf.Put(key.In(p.segment, p.hash), p.segment, part, part.size())
 		parts = append(parts, part)
 	}
 	if len(rest) > 0 {
-		part, _ := s.part(t, rest)
-		parts = append(parts, part)
+		parts = append(parts, s.part(t, rest))
 	}
-	joined := new(result)
-	for _, part := range parts {
-		joined.add(part)
-	}
+	joined := joinAll(parts)
 	if s.sureBuckets+joined.rank(t.node, s.Only) > s.MaxBuckets {
 		return nil, nil // one pass knows which of them count
 	}
 	return joined, nil
 }
 
-// part returns an aggregation's result for some of the root's windows, with every bucket, and its size in bytes.
-func (s *scope) part(t topLevel, windows []window) (*result, int) {
+type keptPiece struct {
+	*piece
+	result *result
+}
+
+// bySegment returns results that add up to those of the pieces. The same pieces of one segment are joined for good the
+// second time that they come together.
+func (s *scope) bySegment(kept []keptPiece, key cache.Key) []*result {
+	const worthJoining = 3
+	parts := make([]*result, 0, len(kept)+1)
+	for len(kept) > 0 {
+		segment, start := kept[0].segment, len(parts)
+		own := key.In(segment, [16]byte{})
+		for ; len(kept) > 0 && kept[0].segment == segment; kept = kept[1:] {
+			parts, own = append(parts, kept[0].result), own.In([16]byte{}, kept[0].hash)
+		}
+		if len(parts)-start < worthJoining {
+			continue
+		}
+		joined, ok := s.Shelf.Cache.Get(own).(*result)
+		if !ok && s.Shelf.Spend(own, 1) > 1 {
+			joined = joinAll(parts[start:])
+			s.Shelf.Put(own, segment, joined, joined.size())
+		}
+		if joined != nil {
+			parts = append(parts[:start], joined)
+		}
+	}
+	return parts
+}
+
+// part returns an aggregation's tidy result for some of the root's windows, with every bucket.
+func (s *scope) part(t topLevel, windows []window) *result {
 	c := s.Collector
 	defer func(only bool, held, sure int) {
 		c.Only, c.heldBuckets, c.sureBuckets, c.whole = only, held, sure, nil
@@ -241,5 +279,6 @@ func (s *scope) part(t topLevel, windows []window) (*result, int) {
 	}
 	own.sure = false
 	part := &t.run(own)[0]
-	return part, part.tidy()
+	part.tidy()
+	return part
 }

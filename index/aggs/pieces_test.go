@@ -52,9 +52,9 @@ func TestPiecesJoinToTheSameAnswer(t *testing.T) {
 			bodies = append(bodies, string(must(json.Marshal(object{"a": m.aggregation(0).body}))))
 		}
 		for _, body := range bodies {
-			for round := range 4 {
+			for round := range 5 {
 				q := match.NumberRange{Field: "row", Min: m.Int64N(int64(n / 4)), Max: int64(n)}
-				if view := &plain[0].Views[0]; round == 3 && view.Deleted != nil && view.Live > 1 { // the shards share their views
+				if view := &plain[0].Views[0]; round == 4 && view.Deleted != nil && view.Live > 1 { // the shards share their views
 					if doc := m.Uint32N(view.Count()); !view.Deleted.Has(doc) {
 						view.Deleted.Set(doc)
 						view.Live--
@@ -86,12 +86,12 @@ func TestAMovingRangeCostsOnlyItsEdge(t *testing.T) {
 	}
 	account := new(cache.Account)
 	shards := shelved([]Shard{newShard(`{"t":{"type":"date","format":"epoch_millis"}}`, sources)}, account)
-	for from := range int64(3) {
+	for from := range int64(5) {
 		body := fmt.Sprintf(`{"h":{"date_histogram":{"field":"t","fixed_interval":"1s","extended_bounds":{"min":%d}}},
 			"r":{"date_range":{"field":"t","ranges":[{"to":"now"}]}}}`, from)
 		must(search(t, body, match.NumberRange{Field: "t", Min: from, Max: 1 << 40}, false, shards...))
 	}
-	if hits, kept := account.Hits.Load(), account.Entries.Load(); hits != 4 || kept != 4 {
-		t.Fatalf("%d hits on %d pieces; want the histogram's four whole ones, and nothing that depends on now", hits, kept)
+	if hits, kept := account.Hits.Load(), account.Entries.Load(); hits != 12 || kept != 5 {
+		t.Fatalf("%d hits on %d entries; want three on each of the histogram's four whole pieces, their sum, and nothing that depends on now", hits, kept)
 	}
 }

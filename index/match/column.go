@@ -42,6 +42,7 @@ type columnRange struct {
 	lo, hi int64
 
 	clear, found uint32 // no window from clear up to found has a match
+	whole        bool   // every document of the window at found is one
 }
 
 func newColumnRange(l *leaf, column *segment.Column, lo, hi int64, score float32) scorer {
@@ -63,7 +64,8 @@ func (r *columnRange) estimate() estimate { return estimate{most: r.docs} }
 func (r *columnRange) next(doc uint32) uint32 {
 	if doc < r.clear || doc >= r.found {
 		for r.clear, r.found = windowOf(doc), windowOf(doc); r.found < r.docs; r.found += kernel.Window {
-			if lo, hi := r.column.WindowRange(r.found); lo <= r.hi && hi >= r.lo {
+			lo, hi := r.column.WindowRange(r.found)
+			if r.whole = lo >= r.lo && hi <= r.hi && r.column.Full(); lo <= r.hi && hi >= r.lo {
 				break
 			}
 		}
@@ -74,7 +76,11 @@ func (r *columnRange) next(doc uint32) uint32 {
 	return max(doc, r.found)
 }
 
-func (r *columnRange) narrow(base uint32, docs *kernel.Bits) { r.column.Narrow(base, docs, r.lo, r.hi) }
+func (r *columnRange) narrow(base uint32, docs *kernel.Bits) {
+	if base != r.found || !r.whole {
+		r.column.Narrow(base, docs, r.lo, r.hi)
+	}
+}
 
 func (r *columnRange) probe(docs []uint32, scores []float32) {
 	for i, doc := range docs {
