@@ -200,15 +200,3 @@ func atLeast(o *jsonx.Object, n *node, key string, least, fallback int) int {
 	}
 	return value
 }
-
-// oneOf reads an option that takes one of a few words, in either case. The first is its default.
-func oneOf(o *jsonx.Object, key string, words ...string) string {
-	word := o.String(key, words[0])
-	for _, known := range words {
-		if strings.EqualFold(word, known) {
-			return known
-		}
-	}
-	badOption(o, "[%s] must be one of [%s], but is [%.100s]", key, strings.Join(words, ", "), word)
-	return words[0]
-}

@@ -18,7 +18,7 @@ func init() {
 		for _, s := range scales {
 			units = append(units, s.unit)
 		}
-		a.finest = slices.Index(units, oneOf(o, "minimum_interval", units...))
+		a.finest = slices.Index(units, o.Choice("minimum_interval", units...))
 		return a
 	})
 }

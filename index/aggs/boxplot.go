@@ -9,7 +9,7 @@ import (
 func init() {
 	registerMetric("boxplot", func(r *Request, n *node, o *jsonx.Object) kind {
 		o.Float("compression", 0) // the sketch needs no tuning
-		oneOf(o, "execution_hint", "default", "high_accuracy")
+		o.Choice("execution_hint", "default", "high_accuracy")
 		return boxplot{&percentiles{source: r.parseSource(n.typ, o, needsNumbers), percents: []float64{0, 25, 50, 75, 100}}}
 	})
 }

@@ -32,7 +32,7 @@ func parseCardinality(r *Request, n *node, o *jsonx.Object) kind {
 		badOption(o, "[precisionThreshold] must be greater than or equal to 0. Found [%d] in [%s]", threshold, n.name)
 	}
 	a.threshold = int(min(max(threshold, defaultThreshold), maxThreshold))
-	oneOf(o, "execution_hint", "direct", "ordinals", "global_ordinals", "segment_ordinals", "save_memory_heuristic",
+	o.Choice("execution_hint", "direct", "ordinals", "global_ordinals", "segment_ordinals", "save_memory_heuristic",
 		"save_time_heuristic")
 	return a
 }

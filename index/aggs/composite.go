@@ -92,8 +92,8 @@ func parseCompositePart(r *Request, name, typ string, o *jsonx.Object) *composit
 		o.Fail(apierr.Parsing("invalid source type: [%s] in [%s]; it must be terms, histogram or date_histogram", typ, name))
 		return p
 	}
-	p.desc, p.missingBucket = oneOf(o, "order", "asc", "desc") == "desc", o.Bool("missing_bucket", false)
-	place := oneOf(o, "missing_order", "default", "first", "last")
+	p.desc, p.missingBucket = o.Choice("order", "asc", "desc") == "desc", o.Bool("missing_bucket", false)
+	place := o.Choice("missing_order", "default", "first", "last")
 	if place != "default" && !p.missingBucket {
 		badOption(o, "missing_order can only be set if missing_bucket is true")
 	}

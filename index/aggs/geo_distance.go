@@ -19,7 +19,7 @@ func init() {
 			o.Fail(a.origin.Check())
 		}
 		a.unit, err = geo.Unit(o.String("unit", "m"))
-		if o.Fail(err); oneOf(o, "distance_type", "arc", "plane") == "plane" {
+		if o.Fail(err); o.Choice("distance_type", "arc", "plane") == "plane" {
 			a.distance, a.plane = geo.PlaneDistance, true
 		}
 		for i, b := range a.bounds {

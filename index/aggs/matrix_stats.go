@@ -15,7 +15,7 @@ const maxMatrixFields = 100
 func init() {
 	registerMetric("matrix_stats", func(r *Request, n *node, o *jsonx.Object) kind {
 		o.ErrorType = "parsing_exception"
-		a := &matrixStats{mode: oneOf(o, "mode", "avg", "min", "max", "sum", "median")}
+		a := &matrixStats{mode: o.Choice("mode", "avg", "min", "max", "sum", "median")}
 		fields, missing := o.Strings("fields"), newOptions("missing", o.Value("missing"))
 		if len(fields) == 0 || len(fields) > maxMatrixFields {
 			badOption(o, "[fields] of [%s] must list from 1 to %d fields", n.name, maxMatrixFields)

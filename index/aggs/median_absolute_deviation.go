@@ -14,7 +14,7 @@ func init() {
 		if compression <= 0 {
 			badOption(o, "[compression] must be greater than 0. Found [%s] in [%s]", appendDouble(nil, compression), n.name)
 		}
-		oneOf(o, "execution_hint", "default", "high_accuracy")
+		o.Choice("execution_hint", "default", "high_accuracy")
 		return &deviation{source: r.parseSource(n.typ, o, needsNumbers), points: int(min(max(compression, 1000), 1<<20))}
 	})
 }

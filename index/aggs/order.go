@@ -44,7 +44,7 @@ func parseOrder(n *node, o *jsonx.Object, fallback ...criterion) order {
 	for _, item := range jsonx.List(o.Value("order")) {
 		paths := newOptions("order", item)
 		for path := range paths.Rest() {
-			c := criterion{desc: oneOf(paths, path, "asc", "desc") == "desc"}
+			c := criterion{desc: paths.Choice(path, "asc", "desc") == "desc"}
 			switch path {
 			case "_key", "_term", "_time":
 			case "_count":

@@ -42,7 +42,7 @@ func parseDigest(n *node, o *jsonx.Object) *hdr {
 	if compression := digest.Float("compression", 100); compression < 0 {
 		badOption(o, "[compression] must be greater than or equal to 0. Found [%s] in [%s]", appendDouble(nil, compression), n.name)
 	}
-	oneOf(digest, "execution_hint", "default", "high_accuracy")
+	digest.Choice("execution_hint", "default", "high_accuracy")
 	o.Fail(digest.Finish())
 	return parseHDR(n, o)
 }

@@ -49,7 +49,7 @@ func errInvalid(format string, args ...any) error {
 }
 
 func parseGaps(o *jsonx.Object) string {
-	return oneOf(o, "gap_policy", "skip", "insert_zeros", "keep_values")
+	return o.Choice("gap_policy", "skip", "insert_zeros", "keep_values")
 }
 
 // parseOnePath reads a buckets_path that has to be one path.

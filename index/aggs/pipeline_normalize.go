@@ -10,7 +10,7 @@ import (
 func init() {
 	pipelineRegistry["normalize"] = func(_ *Request, n *node, o *jsonx.Object) step {
 		o.Required("method")
-		l, method := parseNumberFormat(o), oneOf(o, "method", "rescale_0_1", "rescale_0_100", "percent_of_sum", "mean", "z-score", "softmax")
+		l, method := parseNumberFormat(o), o.Choice("method", "rescale_0_1", "rescale_0_100", "percent_of_sum", "mean", "z-score", "softmax")
 		s := series(n, o, "skip", func(p *piping, buckets []item, values []float64, _ []bool) {
 			scale := normalizer(method, slices.DeleteFunc(slices.Clone(values), math.IsNaN))
 			for i, b := range buckets {

@@ -98,7 +98,7 @@ func parseMovingAverage(_ *Request, n *node, o *jsonx.Object) step {
 		return ", " + string(appendDouble(nil, settings.Float(name, fallback)))
 	}
 	call := "unweightedAvg(values"
-	switch oneOf(o, "model", "simple", "linear", "ewma", "holt") {
+	switch o.Choice("model", "simple", "linear", "ewma", "holt") {
 	case "linear":
 		call = "linearWeightedAvg(values"
 	case "ewma":

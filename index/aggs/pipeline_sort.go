@@ -23,7 +23,7 @@ func parseBucketSort(_ *Request, n *node, o *jsonx.Object) step {
 			if how != nil && how.Type() == fastjson.TypeString {
 				options, member = newOptions("sort", v), path
 			}
-			direction = oneOf(options, member, "asc", "desc")
+			direction = options.Choice(member, "asc", "desc")
 			o.Fail(options.Finish())
 		}
 		n.paths, desc = append(n.paths, path), append(desc, direction == "desc")

@@ -13,7 +13,7 @@ import (
 
 func init() {
 	registerBuckets("significant_terms", func(r *Request, n *node, o *jsonx.Object) kind {
-		oneOf(o, "execution_hint", "global_ordinals", "map")
+		o.Choice("execution_hint", "global_ordinals", "map")
 		return parseSignificant(r, n, o)
 	})
 }

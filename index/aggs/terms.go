@@ -49,8 +49,8 @@ func (r *Request) parseRanking(n *node, o *jsonx.Object) *terms {
 	}
 	r.provable = r.provable || t.exact
 	// These two choose between ways to the same answer.
-	oneOf(o, "execution_hint", "global_ordinals", "map")
-	oneOf(o, "collect_mode", "breadth_first", "depth_first")
+	o.Choice("execution_hint", "global_ordinals", "map")
+	o.Choice("collect_mode", "breadth_first", "depth_first")
 	return t
 }
 

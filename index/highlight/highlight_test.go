@@ -126,12 +126,12 @@ func TestHighlight(t *testing.T) {
 }
 
 var refusals = map[string]string{
-	`{"boundary_scanner":"chars"}`:                               "unknown boundary_scanner [chars]",
+	`{"boundary_scanner":"chars"}`:                               "[boundary_scanner] does not support [chars]",
 	`{"fields":{"t":{"boundary_chars":"."}}}`:                    "unknown field [boundary_chars]",
 	`{"fields":["t"]}`:                                           "[fields] must be an object",
 	`{"fields":[{"t":{},"k":{}}]}`:                               "must name a single field",
-	`{"type":"fast"}`:                                            "unknown type [fast]",
-	`{"encoder":"xml"}`:                                          "unknown encoder [xml]",
+	`{"type":"fast"}`:                                            "[type] does not support [fast]",
+	`{"encoder":"xml"}`:                                          "[encoder] does not support [xml]",
 	`{"pre_tags":["<b>"]}`:                                       "pre_tags are set but post_tags are not set",
 	`{"pre_tags":[],"post_tags":[]}`:                             "must not be empty",
 	`{"fragment_size":-2}`:                                       "[fragment_size] must not be negative",

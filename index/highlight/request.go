@@ -1,9 +1,6 @@
 package highlight
 
 import (
-	"slices"
-	"strings"
-
 	"github.com/valyala/fastjson"
 
 	"github.com/sinan-search/sinan/index/query"
@@ -83,21 +80,21 @@ func newObject(place string, v *jsonx.Value) *jsonx.Object {
 
 // override returns the options with those that o sets.
 func (opts options) override(o *jsonx.Object) options {
-	if kind := choose(o, "type", "unified", "plain", "fvh"); kind != "" {
+	if kind := o.Choice("type", "", "unified", "plain", "fvh"); kind != "" {
 		opts.plain = kind == "plain"
 	}
-	if scanner := choose(o, "boundary_scanner", "sentence", "word"); scanner != "" {
+	if scanner := o.Choice("boundary_scanner", "", "sentence", "word"); scanner != "" {
 		opts.byWords = scanner == "word"
 	}
 	// These change nothing in the unified highlighter.
-	choose(o, "fragmenter", "span", "simple")
+	o.Choice("fragmenter", "", "span", "simple")
 	o.Bool("force_source", false)
 	o.Int("phrase_limit", 0)
 	opts.maxOffset = size(o, "max_analyzed_offset", size(o, "max_analyzer_offset", opts.maxOffset))
 	if fields := o.Strings("matched_fields"); fields != nil {
 		opts.matchedFields = fields
 	}
-	switch choose(o, "tags_schema", "default", "styled") {
+	switch o.Choice("tags_schema", "", "default", "styled") {
 	case "default":
 		opts.pre, opts.post = "<em>", "</em>"
 	case "styled":
@@ -111,10 +108,10 @@ func (opts options) override(o *jsonx.Object) options {
 	opts.fragments = size(o, "number_of_fragments", opts.fragments)
 	opts.noMatchSize = size(o, "no_match_size", opts.noMatchSize)
 	opts.anyField = !o.Bool("require_field_match", !opts.anyField)
-	if order := choose(o, "order", "none", "score"); order != "" {
+	if order := o.Choice("order", "", "none", "score"); order != "" {
 		opts.byScore = order == "score"
 	}
-	if encoder := choose(o, "encoder", "default", "html"); encoder != "" {
+	if encoder := o.Choice("encoder", "", "default", "html"); encoder != "" {
 		opts.html = encoder == "html"
 	}
 	if v := o.Value("highlight_query"); v != nil {
@@ -123,15 +120,6 @@ func (opts options) override(o *jsonx.Object) options {
 		o.Fail(err)
 	}
 	return opts
-}
-
-// choose returns the option's value, which must be one of the choices, or "" if it is not set.
-func choose(o *jsonx.Object, key string, choices ...string) string {
-	value := strings.ToLower(o.String(key, ""))
-	if value != "" && !slices.Contains(choices, value) {
-		o.Fail(apierr.IllegalArgument("[highlight] unknown %s [%s]; use one of %v", key, value, slices.Clone(choices)))
-	}
-	return value
 }
 
 // size reads a count, for which -1 stands for the default.

@@ -204,7 +204,7 @@ func (q Rewrite) resolve(s *scope) Query {
 
 func (q Rewrite) weigh(s *scope, boost float32) weight { return q.resolve(s).weigh(s, boost) }
 
-// A Shard answers questions about terms. It knows nothing of deleted documents.
+// A Shard answers questions about terms. It counts live documents only.
 type Shard scope
 
 // NewShard returns the Shard of some segments.

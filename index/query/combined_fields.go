@@ -20,8 +20,8 @@ type combinedFields struct {
 
 func parseCombinedFields(o *jsonx.Object, _ *reader) clause {
 	q := &combinedFields{readValue(o, "combined_fields", o.Required("query")), readFields(o, "combined_fields").named, textOptions{
-		all: choice(o, "operator", "or", "and") == "and", minShould: readMinShould(o),
-		emptyIsAll: choice(o, "zero_terms_query", "none", "all") == "all", loosePaths: !o.Bool("auto_generate_synonyms_phrase_query", true),
+		all: o.Choice("operator", "or", "and") == "and", minShould: readMinShould(o),
+		emptyIsAll: o.Choice("zero_terms_query", "none", "all") == "all", loosePaths: !o.Bool("auto_generate_synonyms_phrase_query", true),
 	}}
 	if len(q.fields) == 0 {
 		o.Fail(apierr.IllegalArgument("In [combined_fields] query, at least one field must be provided"))

@@ -13,7 +13,7 @@ func init() {
 	registerOnField("common", []string{"query"}, func(field string, v value, o *jsonx.Object) clause {
 		c := &cutoff{
 			frequency: o.Float("cutoff_frequency", 0.01),
-			all:       [2]bool{choice(o, "low_freq_operator", "or", "and") == "and", choice(o, "high_freq_operator", "or", "and") == "and"},
+			all:       [2]bool{o.Choice("low_freq_operator", "or", "and") == "and", o.Choice("high_freq_operator", "or", "and") == "and"},
 		}
 		if both := o.Value("minimum_should_match"); both.GetObject() != nil {
 			each := jsonx.NewObject("minimum_should_match", both)

@@ -30,7 +30,7 @@ type decay struct {
 }
 
 func parseDecay(outer *jsonx.Object, shape string) function {
-	d := &decay{shape: shape, mode: combinations[choice(outer, "multi_value_mode", "min", "max", "avg", "sum")]}
+	d := &decay{shape: shape, mode: combinations[outer.Choice("multi_value_mode", "min", "max", "avg", "sum")]}
 	field, body := onlyField(outer, shape)
 	o := jsonx.NewObject(shape, body)
 	d.field, d.origin = field, readOrigin(o.Value("origin"))

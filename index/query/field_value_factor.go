@@ -13,7 +13,7 @@ func init() {
 	functionParsers["field_value_factor"] = func(o *jsonx.Object) function {
 		return &valueFactor{
 			field: o.RequiredString("field"), factor: float64(float32(o.Float("factor", 1))), missing: o.Float("missing", math.NaN()),
-			modifier: choice(o, "modifier", "none", "log", "log1p", "log2p", "ln", "ln1p", "ln2p", "square", "sqrt", "reciprocal"),
+			modifier: o.Choice("modifier", "none", "log", "log1p", "log2p", "ln", "ln1p", "ln2p", "square", "sqrt", "reciprocal"),
 		}
 	}
 }

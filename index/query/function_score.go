@@ -84,8 +84,8 @@ func (c combination) add(total, next float64) float64 {
 func parseFunctionScore(o *jsonx.Object, r *reader) clause {
 	q := &functionScore{
 		query:     r.inner(o, o.Value("query")),
-		scoreMode: combinations[choice(o, "score_mode", "multiply", "sum", "avg", "first", "max", "min")],
-		boostMode: combinations[choice(o, "boost_mode", "multiply", "replace", "sum", "avg", "max", "min")],
+		scoreMode: combinations[o.Choice("score_mode", "multiply", "sum", "avg", "first", "max", "min")],
+		boostMode: combinations[o.Choice("boost_mode", "multiply", "replace", "sum", "avg", "max", "min")],
 		maxBoost:  float64(float32(o.Float("max_boost", math.MaxFloat32))), minScore: readMinScore(o),
 	}
 	if q.query == nil {

@@ -22,7 +22,7 @@ type inArea struct {
 // read those, which returns the field's value. That is nil after a fault.
 func registerArea(kind string, read func(q *inArea, o *jsonx.Object, shape func() *jsonx.Value)) {
 	register(kind, func(o *jsonx.Object, _ *reader) clause {
-		q := &inArea{ignoreUnmapped: o.Bool("ignore_unmapped", false), validation: choice(o, "validation_method", "strict", "coerce", "ignore_malformed")}
+		q := &inArea{ignoreUnmapped: o.Bool("ignore_unmapped", false), validation: o.Choice("validation_method", "strict", "coerce", "ignore_malformed")}
 		c := withCommon(o, q)
 		read(q, o, func() (body *jsonx.Value) {
 			q.field, body = onlyField(o, kind)

@@ -15,7 +15,7 @@ import (
 func init() { registerArea("geo_bounding_box", readBox) }
 
 func readBox(q *inArea, outer *jsonx.Object, shape func() *jsonx.Value) {
-	choice(outer, "type", "memory", "indexed")
+	outer.Choice("type", "memory", "indexed")
 	o := jsonx.NewObject("geo_bounding_box", shape())
 	unset := math.NaN()
 	top, bottom, left, right := o.Float("top", unset), o.Float("bottom", unset), o.Float("left", unset), o.Float("right", unset)

@@ -9,7 +9,7 @@ import (
 func init() { registerArea("geo_distance", readCircle) }
 
 func readCircle(q *inArea, o *jsonx.Object, shape func() *jsonx.Value) {
-	choice(o, "distance_type", "arc", "plane") // Elasticsearch too filters by the arc under both
+	o.Choice("distance_type", "arc", "plane") // Elasticsearch too filters by the arc under both
 	unit, err := geo.Unit(o.String("unit", "m"))
 	o.Fail(err)
 	radius, err := geo.ParseDistance(o.RequiredString("distance"), unit)

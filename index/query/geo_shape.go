@@ -10,7 +10,7 @@ func init() { registerArea("geo_shape", readShape) }
 
 func readShape(q *inArea, outer *jsonx.Object, body func() *jsonx.Value) {
 	o := jsonx.NewObject("geo_shape", body())
-	relation := choice(o, "relation", "intersects", "within", "disjoint")
+	relation := o.Choice("relation", "intersects", "within", "disjoint")
 	if o.Value("indexed_shape") != nil {
 		o.Fail(apierr.IllegalArgument("[indexed_shape] is not supported; give the [shape] itself"))
 	} else if v := o.Required("shape"); v != nil {

@@ -86,7 +86,7 @@ func inField(o *jsonx.Object, rule intervalRule) intervalRule {
 
 // readArrangement returns what joins the parts of a rule that needs them all.
 func readArrangement(o *jsonx.Object) func(parts []placing) placing {
-	mode, maxGaps := choice(o, "mode", "unordered", "ordered", "unordered_no_overlap"), o.Int("max_gaps", -1)
+	mode, maxGaps := o.Choice("mode", "unordered", "ordered", "unordered_no_overlap"), o.Int("max_gaps", -1)
 	ordered := o.Bool("ordered", mode == "ordered")
 	return func(parts []placing) placing {
 		return joined(parts, true, func(rules []proximity.Rule) proximity.Rule {

@@ -68,7 +68,7 @@ func parseMultiMatch(o *jsonx.Object, _ *reader) clause {
 
 // readType reads how a text is matched in several fields.
 func (t *textOptions) readType(o *jsonx.Object) (tieBreaker float32) {
-	kind := choice(o, "type", "best_fields", "most_fields", "cross_fields", "phrase", "phrase_prefix", "bool_prefix")
+	kind := o.Choice("type", "best_fields", "most_fields", "cross_fields", "phrase", "phrase_prefix", "bool_prefix")
 	t.phrase, t.unfinished, t.blended = strings.HasPrefix(kind, "phrase"), strings.HasSuffix(kind, "prefix"), kind == "cross_fields"
 	if kind == "most_fields" || kind == "bool_prefix" {
 		return readTieBreaker(o, 1)

@@ -29,7 +29,7 @@ var nestedModes = map[string]match.ScoreMode{
 func parseNested(o *jsonx.Object, r *reader) clause {
 	q := &nested{
 		path: o.RequiredString("path"), query: r.inner(o, o.Required("query")), ignoreUnmapped: o.Bool("ignore_unmapped", false),
-		mode: nestedModes[choice(o, "score_mode", "avg", "sum", "max", "min", "none")],
+		mode: nestedModes[o.Choice("score_mode", "avg", "sum", "max", "min", "none")],
 	}
 	if v := o.Value("inner_hits"); v != nil {
 		options := jsonx.NewObject("inner_hits", v)

@@ -1,7 +1,6 @@
 package query
 
 import (
-	"strings"
 	"time"
 
 	"github.com/valyala/fastjson"
@@ -124,18 +123,6 @@ func registerOnField(kind string, keys []string, parse func(field string, v valu
 		o.Fail(options.Finish())
 		return c
 	})
-}
-
-// choice reads an option that takes one of a few words, in any case. The first is the default.
-func choice(o *jsonx.Object, key string, words ...string) string {
-	text := o.String(key, words[0])
-	for _, word := range words {
-		if strings.EqualFold(text, word) {
-			return word
-		}
-	}
-	o.Fail(apierr.Parsing("[%s] does not support [%.100s]: it takes %s", key, text, strings.Join(words, ", ")))
-	return words[0]
 }
 
 // withoutEffect accepts options that only tune a feature that the query cannot have asked for. Client libraries send them.

@@ -36,7 +36,7 @@ func readQueryString(o *jsonx.Object, kind string) *queryString {
 		fields: readFields(o, kind), minShould: readMinShould(o), quoteSuffix: o.String("quote_field_suffix", ""),
 		analyzeWildcard: o.Bool("analyze_wildcard", false),
 		words: textOptions{
-			analyzer: o.String("analyzer", ""), all: choice(o, "default_operator", "or", "and") == "and", lenient: o.Bool("lenient", false),
+			analyzer: o.String("analyzer", ""), all: o.Choice("default_operator", "or", "and") == "and", lenient: o.Bool("lenient", false),
 			loosePaths:   !o.Bool("auto_generate_synonyms_phrase_query", true),
 			fuzzyOptions: readFuzzyOptions(o, fuzzyKeys{"fuzzy_prefix_length", "fuzzy_max_expansions", "fuzzy_transpositions", "fuzzy_rewrite"}),
 		},
@@ -54,7 +54,7 @@ func parseQueryString(o *jsonx.Object, _ *reader) clause {
 	q.words.slop, q.words.zone, q.tieBreaker = readSlop(o, "phrase_slop"), readZone(o), q.words.readType(o)
 	q.quoteAnalyzer, q.leadingWildcard = o.String("quote_analyzer", q.words.analyzer), o.Bool("allow_leading_wildcard", true)
 	q.rewrite = readRewrite(o, "rewrite", rewrite{})
-	choice(o, "enable_position_increments", "true")
+	o.Choice("enable_position_increments", "true")
 	withoutEffect(o, "max_determinized_states") // package pattern has a limit of its own
 	text := o.RequiredString("query")
 	if o.Bool("escape", false) {

@@ -44,7 +44,7 @@ func parseRange(outer *jsonx.Object, _ *reader) clause {
 		o.Fail(err)
 	}
 	q.zone = readZone(o)
-	q.relation = choice(o, "relation", "intersects", "within", "contains")
+	q.relation = o.Choice("relation", "intersects", "within", "contains")
 	c := withCommon(o, q)
 	outer.Fail(o.Finish())
 	return c

@@ -26,7 +26,7 @@ type terms struct {
 }
 
 func parseTerms(o *jsonx.Object, r *reader) clause {
-	q := &terms{bitmap: choice(o, "value_type", "default", "bitmap") == "bitmap"}
+	q := &terms{bitmap: o.Choice("value_type", "default", "bitmap") == "bitmap"}
 	c := withCommon(o, q)
 	field, body := onlyField(o, "terms")
 	switch q.field = field; {

@@ -37,12 +37,12 @@ type textOptions struct {
 
 // readTextOptions reads what the whole match family shares.
 func readTextOptions(o *jsonx.Object) textOptions {
-	return textOptions{analyzer: o.String("analyzer", ""), emptyIsAll: choice(o, "zero_terms_query", "none", "all") == "all"}
+	return textOptions{analyzer: o.String("analyzer", ""), emptyIsAll: o.Choice("zero_terms_query", "none", "all") == "all"}
 }
 
 // readWordOptions adds what match, match_bool_prefix and multi_match share.
 func (t *textOptions) readWordOptions(o *jsonx.Object) {
-	t.all = choice(o, "operator", "or", "and") == "and"
+	t.all = o.Choice("operator", "or", "and") == "and"
 	t.minShould = readMinShould(o)
 	t.lenient = o.Bool("lenient", false)
 	t.fuzzy = o.Value("fuzziness") != nil

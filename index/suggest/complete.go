@@ -43,7 +43,7 @@ func readCompletion(s *suggestion, o *jsonx.Object) {
 		c.fuzzy = true
 	}
 	f := jsonx.NewObject("fuzzy", v)
-	if edits, err := strconv.Atoi(choice(f, "fuzziness", "1", "0", "2", "auto")); err == nil {
+	if edits, err := strconv.Atoi(f.Choice("fuzziness", "1", "0", "2", "auto")); err == nil {
 		c.edits = edits
 	} else {
 		c.edits = 1 // what Elasticsearch makes of AUTO here

@@ -3,7 +3,6 @@ package suggest
 import (
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/sinan-search/sinan/analysis"
 	"github.com/sinan-search/sinan/index/segment"
@@ -22,20 +21,12 @@ type corrector struct {
 	accuracy, maxFreq, leastFreq float64
 }
 
-func choice(o *jsonx.Object, key string, allowed ...string) string {
-	value := strings.ToLower(o.String(key, allowed[0]))
-	if !slices.Contains(allowed, value) {
-		o.Fail(apierr.IllegalArgument("[%s] of [%.100s] is not supported; use one of %v", key, value, allowed))
-	}
-	return value
-}
-
 func readCorrector(o *jsonx.Object) corrector {
-	choice(o, "string_distance", "internal")
+	o.Choice("string_distance", "internal")
 	between(o, "max_inspections", 5, 0, math.MaxInt32) // every term is inspected
 	return corrector{
-		order: suggestion{byFrequency: choice(o, "sort", "score", "frequency") == "frequency"},
-		mode:  choice(o, "suggest_mode", "missing", "popular", "always"), edits: between(o, "max_edits", 2, 1, 2),
+		order: suggestion{byFrequency: o.Choice("sort", "score", "frequency") == "frequency"},
+		mode:  o.Choice("suggest_mode", "missing", "popular", "always"), edits: between(o, "max_edits", 2, 1, 2),
 		prefix: between(o, "prefix_length", 1, 0, math.MaxInt32), shortest: between(o, "min_word_length", 4, 1, math.MaxInt32),
 		hanPrefix: o.Int("prefix_length", 0), hanShortest: o.Int("min_word_length", 2),
 		accuracy: o.Float("accuracy", 0.5), maxFreq: o.Float("max_term_freq", 0.01), leastFreq: o.Float("min_doc_freq", 0),

@@ -17,6 +17,7 @@ func TestErrorsNameThePlace(t *testing.T) {
 		`{"name": "a", "colour": "red"}`:    "[page] unknown field [colour]",
 		`{"name": "a", "name": "b"}`:        "Duplicate field 'name'",
 		`{"name": ["a"]}`:                   "[page] [name] must be a string, but is an array",
+		`{"name": "a", "side": "up"}`:       "[side] does not support [up]: it takes left, right",
 		`{"name": null}`:                    "[page] requires [name]",
 		`[]`:                                "[page] must be an object, but is an array",
 		"{\"name\": \"\xff\"}":              "Invalid UTF-8",
@@ -29,6 +30,7 @@ func TestErrorsNameThePlace(t *testing.T) {
 			o.RequiredString("name")
 			o.Int("size", 0)
 			o.Bool("exact", false)
+			o.Choice("side", "", "left", "right")
 			err = o.Finish()
 		}
 		if err == nil || !strings.Contains(err.Error(), want) {

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/valyala/fastjson"
 
@@ -160,6 +161,22 @@ func (o *Object) String(key, fallback string) string {
 func (o *Object) RequiredString(key string) string {
 	o.Required(key)
 	return o.String(key, "")
+}
+
+// Choice returns which of a few words an option is, in any case. The first is the default, and may be empty.
+func (o *Object) Choice(key string, words ...string) string {
+	text := o.String(key, words[0])
+	for _, word := range words {
+		if strings.EqualFold(text, word) {
+			return word
+		}
+	}
+	err := apierr.IllegalArgument("[%s] does not support [%.100s]: it takes %s", key, text, strings.TrimPrefix(strings.Join(words, ", "), ", "))
+	if o.ErrorType == "x_content_parse_exception" { // which only wraps its cause
+		err = apierr.BadRequest(o.ErrorType, "%s", err.Reason).CausedBy(err)
+	}
+	o.Fail(err)
+	return words[0]
 }
 
 // Strings returns a list of strings, or a lone string as a list of one.

@@ -215,6 +215,23 @@ func (s *Service) holdings(ctx context.Context, call holdsRequest) ([]holding, e
 	return whole, err
 }
 
+// free ends the holds that some ids name, or all that have the purpose if there are no ids. It also counts their shards.
+func (s *Service) free(ctx context.Context, p purpose, ids []string, keyOf func(id string) (uint64, error)) (freed []holding, shards int, _ error) {
+	call := holdsRequest{Purpose: p, Free: true}
+	for _, id := range ids {
+		key, err := keyOf(id)
+		if err != nil {
+			return nil, 0, err
+		}
+		call.Keys = append(call.Keys, key)
+	}
+	freed, err := s.holdings(ctx, call)
+	for _, h := range freed {
+		shards += len(h.Seats)
+	}
+	return freed, shards, err
+}
+
 // abandon frees what a search that failed had opened.
 func (s *Service) abandon(ctx context.Context, c *claim) {
 	_, _ = s.holdings(context.WithoutCancel(ctx), holdsRequest{Purpose: c.Purpose, Keys: []uint64{c.Key}, Free: true}) // or it expires

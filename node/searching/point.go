@@ -120,23 +120,17 @@ func mayRead(who caller.Caller, name string, x *state.Index) bool {
 
 // ClosePoints ends points in time, or all of them for nil. It appends the answer, and reports whether that is a success.
 func (s *Service) ClosePoints(ctx context.Context, dst []byte, ids []string, dialect Dialect) (_ []byte, found bool, _ error) {
-	call := holdsRequest{Purpose: forPoint, Free: true}
-	for _, text := range ids {
+	freed, shards, err := s.free(ctx, forPoint, ids, func(text string) (uint64, error) {
 		id, err := parsePointID(text)
-		if err != nil {
-			return nil, false, err
-		}
-		call.Keys = append(call.Keys, id.Key)
-	}
-	freed, err := s.holdings(ctx, call)
-	shards := 0
-	for _, h := range freed {
-		if shards += len(h.Seats); call.Keys == nil {
-			ids = append(ids, h.pointID())
-		}
-	}
+		return id.Key, err
+	})
 	if dialect == Elasticsearch {
 		return appendFreed(dst, shards), shards > 0, err
+	}
+	if len(ids) == 0 {
+		for _, h := range freed {
+			ids = append(ids, h.pointID())
+		}
 	}
 	dst = append(dst, `{"pits":[`...)
 	for _, id := range ids {

@@ -160,19 +160,14 @@ func (s *Service) ClearScrolls(ctx context.Context, dst []byte, ids []string) (_
 	if len(ids) == 0 {
 		return nil, false, search.Invalid("no scroll ids specified")
 	}
-	call, all := holdsRequest{Purpose: forScroll, Free: true}, len(ids) == 1 && ids[0] == "_all"
-	for i := 0; i < len(ids) && !all; i++ {
-		id, err := parseScrollID(ids[i])
-		if err != nil {
-			return nil, false, err
-		}
-		call.Keys = append(call.Keys, id.Key)
+	all := len(ids) == 1 && ids[0] == "_all"
+	if all {
+		ids = nil
 	}
-	freed, err := s.holdings(ctx, call)
-	shards := 0
-	for _, h := range freed {
-		shards += len(h.Seats)
-	}
+	_, shards, err := s.free(ctx, forScroll, ids, func(text string) (uint64, error) {
+		id, err := parseScrollID(text)
+		return id.Key, err
+	})
 	return appendFreed(dst, shards), shards > 0 || all, err
 }
 
