@@ -144,6 +144,9 @@ func (s *scope) cut() (pieces []piece) {
 		view := &s.Views[first.view]
 		span := max(pieceDocs, int(view.Count())/maxPieces+1)
 		end := (int(first.base)/span + 1) * span
+		if pieces == nil { // a range of time starts here, and the rest of the stretch stays the same for longer
+			end = int(first.base) + 1
+		}
 		for text = text[:0]; n < len(windows) && windows[n].view == first.view && int(windows[n].base) < end; n++ {
 			text, work = windows[n].appendDescription(text), work+windows[n].work()
 		}
