@@ -76,6 +76,9 @@ func (w *termWalk) aim(refused byte) bool {
 	keep := len(w.fed)
 	for ; !ok && keep > 0; keep-- {
 		next, ok = w.fed[keep-1]+1, w.fed[keep-1] < 0xff
+		if state := w.states[keep-1]; ok && w.skipper != nil && !w.r.Accept.CanMatch(w.r.Accept.Accept(state, next)) {
+			next, ok = w.skipper.Skip(state, next)
+		}
 	}
 	w.target = append(append(w.target[:0], w.fed[:keep]...), next)
 	return ok

@@ -88,22 +88,13 @@ func (d *Dictionary) find(term []byte) (int, TermInfo) {
 		return 0, TermInfo{}
 	}
 	r, end := d.group(g), min(d.terms, (g+1)*groupSize)
-	for matched := 0; r.ord < end; { // how much of term the previous entry, which is below it, starts with
-		shared, rest, info := r.read(d.data)
-		if shared > matched {
-			continue
-		}
-		switch order := bytes.Compare(rest, term[shared:]); {
-		case order == 0:
-			return r.ord - 1, info
-		case order > 0:
-			return r.ord - 1, TermInfo{}
-		}
-		for matched = shared; matched-shared < len(rest) && rest[matched-shared] == term[matched]; {
-			matched++
-		}
+	switch shared, rest, info := r.reach(d.data, end, term, 0); {
+	case info.DocFreq == 0:
+		return end, TermInfo{}
+	case bytes.Equal(rest, term[shared:]):
+		return r.ord - 1, info
 	}
-	return end, TermInfo{}
+	return r.ord - 1, TermInfo{}
 }
 
 // Seek returns the ordinal of the first term at or after term, which is Len if there is none.

@@ -16,6 +16,8 @@ type Fuzzy struct {
 	edits  int
 	swaps  bool
 	prefix []byte
+	// places has, for each ASCII character, bit 3+i if it is the text's i-th. It is nil for a text too long for that.
+	places *[utf8.RuneSelf]uint64
 }
 
 // NewFuzzy returns the automaton for text. With swaps, exchanging two neighbours is one edit.
@@ -25,6 +27,14 @@ func NewFuzzy(text string, edits, prefixLength int, swaps bool) *Fuzzy {
 		f.exact = len(f.text)
 	}
 	f.prefix = []byte(string(f.text[:f.exact]))
+	if len(f.text) <= 64-3 {
+		f.places = new([utf8.RuneSelf]uint64)
+		for i, r := range f.text {
+			if r < utf8.RuneSelf {
+				f.places[r] |= 1 << (3 + i)
+			}
+		}
+	}
 	return f
 }
 
@@ -80,12 +90,29 @@ func (f *Fuzzy) Skip(s int, refused byte) (next byte, ok bool) {
 		return refused + 1, refused < 0xff
 	}
 	read, least := s>>countShift, rune(utf8.MaxRune+1)
-	for at := max(read-3, 0); at < min(read+4, len(f.text)); at++ {
-		if r := f.text[at]; r > rune(refused) && r < least && f.CanMatch(f.step(s, read, r)) {
-			least = r
+	awaited := 1 << 3 // as around has them
+	if read >= f.exact {
+		awaited = (s|s>>bandBits|s>>(2*bandBits))&band<<1 | (s>>(3*bandBits)|s>>(4*bandBits))&band
+	}
+	for ; awaited != 0; awaited &= awaited - 1 {
+		if at := read - 3 + bits.TrailingZeros(uint(awaited)); at >= 0 && at < len(f.text) && f.text[at] > rune(refused) {
+			least = min(least, f.text[at])
 		}
 	}
 	return byte(min(least, utf8.RuneSelf)), least <= utf8.MaxRune
+}
+
+// around says where the text has a character, near the place after so many: bit b+1 is for the place of a band's bit b.
+func (f *Fuzzy) around(read int, r rune) (found int) {
+	if r < utf8.RuneSelf && f.places != nil {
+		return int(f.places[r] >> uint(read) & 0x7f)
+	}
+	for at := max(read-3, 0); at < min(read+4, len(f.text)); at++ {
+		if f.text[at] == r {
+			found |= 1 << (at - read + 3)
+		}
+	}
+	return found
 }
 
 func (f *Fuzzy) step(s, read int, r rune) int {
@@ -96,12 +123,7 @@ func (f *Fuzzy) step(s, read int, r rune) int {
 		}
 		return next | s&bandsMask
 	}
-	around := 0 // bit b+1 says that the character at the place of bit b is r
-	for at := max(read-3, 0); at < min(read+4, len(f.text)); at++ {
-		if f.text[at] == r {
-			around |= 1 << (at - read + 3)
-		}
-	}
+	around := f.around(read, r)
 	within := band >> min(max(read+3-len(f.text), 0), bandBits) // the places that the text has
 	fewer := s & band
 	reached := fewer & (around >> 1)
