@@ -18,6 +18,7 @@ type table struct {
 	sourceOnly bool
 	names      []string
 	places     map[string]int
+	path       [256]byte // room for a column's name
 }
 
 // writeTable writes the hits that fill gives as CSV. They wait in a temporary file until the header is known.
@@ -32,7 +33,7 @@ func writeTable(out io.Writer, sourceOnly bool, fill func(io.Writer) error) erro
 	}
 	t := table{sourceOnly: sourceOnly, places: map[string]int{}}
 	if !sourceOnly {
-		t.place("_id", nil)
+		t.place([]byte("_id"), nil)
 	}
 	if err := eachLine(spool, func(hit []byte) error { t.cells(hit, t.place); return nil }); err != nil {
 		return err
@@ -51,8 +52,8 @@ func writeTable(out io.Writer, sourceOnly bool, fill func(io.Writer) error) erro
 	}
 	return errors.Join(eachLine(spool, func(hit []byte) error {
 		clear(values)
-		t.cells(hit, func(name string, value []byte) {
-			if at := t.places[name]; values[at] == nil {
+		t.cells(hit, func(name, value []byte) {
+			if at := t.places[string(name)]; values[at] == nil {
 				values[at] = value
 			} else { // both "a.b" and "a": {"b": ...}
 				values[at] = fmt.Appendf(nil, "[%s,%s]", values[at], value)
@@ -62,18 +63,18 @@ func writeTable(out io.Writer, sourceOnly bool, fill func(io.Writer) error) erro
 	}), w.Flush())
 }
 
-func (t *table) place(name string, _ []byte) {
-	if _, ok := t.places[name]; !ok {
-		t.places[name], t.names = len(t.names), append(t.names, name)
+func (t *table) place(name, _ []byte) {
+	if _, ok := t.places[string(name)]; !ok {
+		t.places[string(name)], t.names = len(t.names), append(t.names, string(name))
 	}
 }
 
-func (t *table) cells(hit []byte, add func(name string, value []byte)) {
+func (t *table) cells(hit []byte, add func(name, value []byte)) {
 	for key, value := range rawjson.Members(hit) {
 		if string(key) == "_source" {
-			datafile.Flatten("", value, add)
+			datafile.Flatten(t.path[:0], value, add)
 		} else if string(key) != "_index" && !t.sourceOnly {
-			add(string(key), value)
+			add(key, value)
 		}
 	}
 }

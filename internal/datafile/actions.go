@@ -97,14 +97,18 @@ func isHit(line []byte) bool {
 
 // asHit reads a search hit, as elasticdump and `sinan export` write them, or a line that AppendRejected wrote.
 func (b *bulkFile) asHit(r *Record) error {
-	hit := r.Source
-	if rawjson.End(hit) != len(hit) {
-		r.Fault = "this is not one JSON object"
-		return nil
+	hit, found := r.Source, false
+	if !rawjson.Is(hit, '{') {
+		return asDocument(r)
 	}
-	found := false
-	for key, value := range rawjson.Members(hit) {
-		switch string(key) {
+	var key, value []byte
+	for rest := hit[1:]; string(rawjson.Skip(rest)) != "}"; { // one pass both reads it and finds where it ends
+		key, rest = rawjson.Cut(rest)
+		if value, rest = rawjson.Cut(rest); len(value) == 0 {
+			*r = Record{Line: r.Line, Source: hit, Fault: "this is not one JSON object"}
+			return nil
+		}
+		switch key = rawjson.Text(key); string(key) {
 		case "_source":
 			r.Source, found = value, true
 		case "_text":

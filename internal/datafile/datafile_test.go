@@ -210,6 +210,8 @@ func TestValuesAndFaults(t *testing.T) {
 		{form{name: "a.csv.gz", content: gzipped[:len(gzipped)-12]}, "error: the file is damaged or cut short: unexpected EOF"},
 		{form{name: "a.json", content: `[{"a":1},`}, "error: the file is damaged or cut short: its array has no closing bracket"},
 		{form{name: "a.json", content: "{\"a\":1\n{\"a\":2}\n7\n"}, `{"a":2}` + "\n1: unexpected end of JSON input\n3: this is not a JSON object"},
+		{form{name: "a.json", content: `{"_source":{}}` + "\n" + `{"_source":{}}{"_source":{}}` + "\n" + `{"_id":"1","_source":{"a":1}`},
+			"{}\n2: this is not one JSON object\n3: this is not one JSON object"},
 		{form{name: "a.json", content: `{"_id":{"$oid":"5f"},"a":1}`}, `5f  {"a":1}`},
 		{form{name: "a.json", content: `{"index":{"_id":7,"routing":"r"}}` + "\n" + `{"a":1}`}, `7 r {"a":1}`},
 		{form{name: "app", content: "[2025-01-02 03:04:05,123] up, at last\r\n\n[2025-01-02 03:04:06,000] \"down\", again\n"},

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/sinan-search/sinan/internal/jsonx"
 	"github.com/sinan-search/sinan/internal/rawjson"
@@ -12,13 +13,13 @@ import (
 // An exported table starts with the column _id. Its objects are spread over columns with dotted names, its arrays are
 // JSON, and an apostrophe guards each text that a spreadsheet would run, or that would be read back as something else.
 
-// Flatten calls add for each column of a document, with its value as JSON.
-func Flatten(prefix string, object []byte, add func(name string, value []byte)) {
+// Flatten calls add for each column of a document, with its value as JSON. A name is valid during the call.
+func Flatten(prefix, object []byte, add func(name, value []byte)) {
 	for key, value := range rawjson.Members(object) {
 		if rawjson.Is(value, '{') && !rawjson.Is(rawjson.Skip(value[1:]), '}') {
-			Flatten(prefix+string(key)+".", value, add)
+			Flatten(append(append(prefix, key...), '.'), value, add)
 		} else if string(value) != "null" {
-			add(prefix+string(key), value)
+			add(append(prefix, key...), value)
 		}
 	}
 }
@@ -43,7 +44,8 @@ func needsGuard(text []byte) bool {
 	if rawjson.Is(text, '\t') || rawjson.Is(text, '\r') || isJSONCell(text) {
 		return true
 	}
-	return bytes.IndexAny(bytes.TrimSpace(text[:min(len(text), 1024)]), "=+-@＝＋－＠") == 0
+	first, _ := utf8.DecodeRune(bytes.TrimSpace(text))
+	return strings.ContainsRune("=+-@＝＋－＠", first)
 }
 
 func unguard(text []byte) []byte {

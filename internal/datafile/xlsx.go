@@ -17,6 +17,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/klauspost/compress/flate"
+
 	"github.com/sinan-search/sinan/internal/datafile/cell"
 )
 
@@ -26,7 +28,7 @@ type workbook struct {
 	*input
 	archive *zip.Reader
 	epoch   time.Time
-	shared  []string
+	shared  [][]byte
 	styles  []numberFormat
 }
 
@@ -41,18 +43,16 @@ type sheetEntry struct {
 	ID    string `xml:"id,attr"`
 }
 
-// richText is a string, whole or in runs. Its phonetic guides are left out.
-type richText struct {
-	Text string   `xml:"t"`
-	Runs []string `xml:"r>t"`
-}
-
 var escapedUnit = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`_x[0-9A-Fa-f]{4}_`) })
 
-func (t richText) String() string {
-	return escapedUnit().ReplaceAllStringFunc(t.Text+strings.Join(t.Runs, ""), func(escape string) string {
-		unit, _ := strconv.ParseUint(escape[2:6], 16, 16)
-		return string(rune(unit))
+// unescaped returns a cell's text, with the characters that XML cannot hold.
+func unescaped(text []byte) []byte {
+	if !bytes.Contains(text, []byte("_x")) {
+		return bytes.Clone(text)
+	}
+	return escapedUnit().ReplaceAllFunc(text, func(escape []byte) []byte {
+		unit, _ := strconv.ParseUint(string(escape[2:6]), 16, 16)
+		return []byte(string(rune(unit)))
 	})
 }
 
@@ -65,6 +65,7 @@ func openSheet(in *input) (rowReader, error) {
 	if w.archive, err = zip.NewReader(at, size); err != nil {
 		return nil, damaged(err)
 	}
+	w.archive.RegisterDecompressor(zip.Deflate, flate.NewReader)
 	var book struct {
 		Properties struct {
 			Date1904 bool `xml:"date1904,attr"`
@@ -147,47 +148,34 @@ func (w *workbook) choose(entries []sheetEntry, parts map[string]string) (string
 	return cmp.Or(chosen, first), nil
 }
 
-func (w *workbook) openPart(name string) (*xml.Decoder, error) {
+func (w *workbook) openPart(name string) (io.Reader, error) {
 	part, err := w.archive.Open(name)
 	if err != nil {
 		return nil, damaged(err)
 	}
 	w.closers = append(w.closers, part)
-	return xml.NewDecoder(w.bounded(part)), nil
+	return w.bounded(part), nil
 }
 
 func (w *workbook) decodePart(name string, into any) error {
-	d, err := w.openPart(name)
+	part, err := w.openPart(name)
 	if err != nil {
 		return err
 	}
-	if err := d.Decode(into); err != nil {
+	if err := xml.NewDecoder(part).Decode(into); err != nil {
 		return fmt.Errorf("%s: %v", name, err) //nolint:errorlint // an io.EOF here is no end of the records
 	}
 	return nil
 }
 
-// decodeNext decodes the next element of a name, or returns io.EOF.
-func decodeNext(d *xml.Decoder, name string, into any) error {
-	for {
-		token, err := d.Token()
-		if err != nil {
-			return err
-		}
-		if start, ok := token.(xml.StartElement); ok && start.Name.Local == name {
-			return d.DecodeElement(into, &start)
-		}
-	}
-}
-
 func (w *workbook) readStrings(name string) error {
-	d, err := w.openPart(name)
-	for err == nil {
-		var text richText
-		if err = decodeNext(d, "si", &text); errors.Is(err, io.EOF) {
+	part, err := w.openPart(name)
+	for t := newTags(part); err == nil; {
+		if err = t.next(); errors.Is(err, io.EOF) {
 			return nil
+		} else if t.closes && string(t.name) == "si" {
+			w.shared = append(w.shared, unescaped(t.value))
 		}
-		w.shared = append(w.shared, text.String())
 	}
 	return err
 }
@@ -227,58 +215,79 @@ func (w *workbook) readStyles(name string) error {
 	return nil
 }
 
-type sheetCell struct {
-	Place  string   `xml:"r,attr"`
-	Type   string   `xml:"t,attr"`
-	Style  uint     `xml:"s,attr"`
-	Value  string   `xml:"v"`
-	Inline richText `xml:"is"`
-}
-
-func (w *workbook) rows(part string) (rowReader, error) {
-	d, err := w.openPart(part)
-	line := 0
+func (w *workbook) rows(name string) (rowReader, error) {
+	part, err := w.openPart(name)
+	t, r := newTags(part), row{}
+	var kind []byte
+	var style int
 	return func() (row, error) {
-		var read struct {
-			Number int         `xml:"r,attr"`
-			Cells  []sheetCell `xml:"c"`
-		}
-		if err := decodeNext(d, "row", &read); err != nil {
-			return row{}, err
-		}
-		line = cmp.Or(read.Number, line+1)
-		r := row{line: line}
-		for _, c := range read.Cells {
-			column := 0
-			for _, letter := range strings.TrimRight(c.Place, "0123456789") {
-				column = min(column*26+int(letter-'A')+1, MaxColumns)
+		for r.cells = r.cells[:0]; ; {
+			if err := t.next(); err != nil {
+				return row{}, err
 			}
-			if column > len(r.cells) {
-				r.cells = append(r.cells, make([][]byte, column-1-len(r.cells))...)
+			switch string(t.name) {
+			case "row":
+				if t.opens {
+					r.line = cmp.Or(digitsOf(t.attribute('r')), r.line+1)
+				}
+				if t.closes {
+					return r, nil
+				}
+			case "c":
+				if t.opens {
+					for column := columnOf(t.attribute('r')); len(r.cells) < column-1; {
+						r.cells = append(r.cells, nil)
+					}
+					kind, style = append(kind[:0], t.attribute('t')...), digitsOf(t.attribute('s'))
+				}
+				if t.closes {
+					r.cells = append(r.cells, bytes.TrimSpace(w.text(kind, style, t.value)))
+				}
 			}
-			r.cells = append(r.cells, bytes.TrimSpace([]byte(w.text(c))))
 		}
-		return r, nil
 	}, err
 }
 
-func (w *workbook) text(c sheetCell) string {
-	number, err := strconv.ParseFloat(c.Value, 64)
-	switch {
-	case c.Type == "inlineStr":
-		return c.Inline.String()
-	case c.Type == "s" && err == nil && number >= 0 && number < float64(len(w.shared)):
-		return w.shared[int(number)]
-	case c.Type == "b":
-		return strconv.FormatBool(c.Value == "1")
-	case c.Type != "" && c.Type != "n" || err != nil:
-		return richText{Text: c.Value}.String()
+// digitsOf returns 0 for what is no whole number.
+func digitsOf(text []byte) (n int) {
+	if len(text) > 0 {
+		n, _ = strconv.Atoi(string(text))
 	}
+	return max(n, 0)
+}
+
+// columnOf returns 2 for B7.
+func columnOf(place []byte) (column int) {
+	for i := 0; i < len(place) && place[i] >= 'A'; i++ {
+		column = min(column*26+int(place[i]-'A')+1, MaxColumns)
+	}
+	return column
+}
+
+func (w *workbook) text(kind []byte, style int, value []byte) []byte {
+	switch string(kind) {
+	case "s":
+		if n, err := strconv.Atoi(string(value)); err == nil && n >= 0 && n < len(w.shared) {
+			return w.shared[n]
+		}
+	case "b":
+		if len(value) > 0 {
+			return strconv.AppendBool(nil, string(value) == "1" || string(value) == "true")
+		}
+	case "", "n":
+		if number, err := strconv.ParseFloat(string(value), 64); err == nil {
+			return []byte(w.number(string(value), number, style))
+		}
+	}
+	return unescaped(value)
+}
+
+func (w *workbook) number(text string, number float64, style int) string {
 	var format numberFormat
-	if c.Style < uint(len(w.styles)) {
-		format = w.styles[c.Style]
+	if style < len(w.styles) {
+		format = w.styles[style]
 	}
-	switch text := c.Value; {
+	switch {
 	case (format.date || format.clock) && number >= 0 && number < 3e6:
 		return w.date(number, format)
 	case strings.Trim(text, "0123456789") == "":
