@@ -57,21 +57,22 @@ func (m *Move) copyStream(ctx context.Context, name string, indices []*index) er
 	}
 	slices.SortFunc(indices, func(a, b *index) int { return source.place(b.name) - source.place(a.name) }) // each is added as the oldest
 	modify := func(action string, x *index) error {
-		return m.To.Call(ctx, http.MethodPost, "/_data_stream/_modify", object{"actions": []object{{action: object{"data_stream": name, "index": x.target}}}}, nil)
+		body := object{"actions": []object{{action: object{"data_stream": name, "index": x.target}}}}
+		return m.To.Call(context.WithoutCancel(ctx), http.MethodPost, "/_data_stream/_modify", body, nil) // an interrupt leaves none outside
 	}
 	for i, x := range indices {
-		var err error
-		if target.place(x.target) >= 0 {
-			err = modify("remove_backing_index", x)
+		joined := target.place(x.target) >= 0
+		if joined {
+			if err := modify("remove_backing_index", x); err != nil {
+				return err
+			}
 		}
-		if err == nil {
-			err = m.copyIndex(ctx, x)
-		}
+		err := m.copyIndex(ctx, x)
 		if err == nil && i == 0 && target == nil {
 			err = m.createStream(ctx, source, x)
 		}
-		if err == nil {
-			err = modify("add_backing_index", x)
+		if err == nil || joined {
+			err = errors.Join(err, modify("add_backing_index", x))
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", x.name, err)
