@@ -43,26 +43,32 @@ func (b Book) Append(dst, codes []byte) ([]byte, error) {
 	}
 	end := 4 + 4*int(binary.LittleEndian.Uint32(b))
 	entries, text := b[4:end], b[end:]
-	n, out := len(dst), dst[:cap(dst)]
-	for ; len(codes) >= codeSize; codes = codes[codeSize:] {
-		at := 4 * int(binary.LittleEndian.Uint16(codes))
-		if at+4 > len(entries) {
-			return dst, ErrCorrupt
+	// Looking up a few codes before copying any of them lets the processor wait for their memory all at once.
+	var found [64]uint32
+	for chunk := range slices.Chunk(codes, codeSize*len(found)) {
+		size := 0
+		for i := range found[:len(chunk)/codeSize] {
+			at := 4 * int(binary.LittleEndian.Uint16(chunk[codeSize*i:]))
+			if at+4 > len(entries) {
+				return dst, ErrCorrupt
+			}
+			entry := binary.LittleEndian.Uint32(entries[at : at+4])
+			found[i], size = entry, size+int(entry&maxLength)
 		}
-		entry := binary.LittleEndian.Uint32(entries[at : at+4])
-		from, length := int(entry>>8), int(entry&maxLength)
-		if from+length+stride > len(text) {
-			return dst, ErrCorrupt
+		n := len(dst)
+		out := slices.Grow(dst, size+stride)[:n+size+stride]
+		for _, entry := range found[:len(chunk)/codeSize] {
+			from, length := int(entry>>8), int(entry&maxLength)
+			if from+length+stride > len(text) {
+				return dst, ErrCorrupt
+			}
+			*(*[stride]byte)(out[n : n+stride]) = [stride]byte(text[from : from+stride])
+			if length > stride {
+				copy(out[n+stride:], text[from+stride:from+length])
+			}
+			n += length
 		}
-		if n+length+stride > len(out) {
-			out = slices.Grow(out[:n], length+stride+2*len(codes))
-			out = out[:cap(out)]
-		}
-		*(*[stride]byte)(out[n : n+stride]) = [stride]byte(text[from : from+stride])
-		if length > stride {
-			copy(out[n+stride:], text[from+stride:from+length])
-		}
-		n += length
+		dst = out[:n]
 	}
-	return out[:n], nil
+	return dst, nil
 }
