@@ -48,7 +48,8 @@ export function drawing({
     axes: [
       {
         ...axis,
-        size: 24,
+        size: 26,
+        gap: 9,
         space: 76,
         grid: { show: false },
         values: (_, ticks, _axis, _space, gap) => ticks.map((at) => tickText(at, gap)),

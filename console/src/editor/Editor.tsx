@@ -42,8 +42,8 @@ interface Props {
   value: string;
   /** Without it, the text is read-only. */
   onChange?: (text: string) => void;
-  /** For a table, whose lines must not wrap. */
-  unwrapped?: boolean;
+  /** For text that is not JSON, such as a table: it is neither coloured nor wrapped. */
+  plain?: boolean;
   extensions?: Extension;
   onReady?: (view: EditorView) => void;
 }
@@ -54,7 +54,7 @@ export function Editor(props: Props) {
   latest.current = props;
   const { value } = props;
   useLayoutEffect(() => {
-    const { label, onChange, unwrapped, extensions = [], onReady } = latest.current;
+    const { label, onChange, plain, extensions = [], onReady } = latest.current;
     // In a shadow root CodeMirror adopts a style sheet instead of adding a <style>, which the page's policy forbids.
     const root = host.current!.shadowRoot ?? host.current!.attachShadow({ mode: 'open' });
     const view = new EditorView({
@@ -63,7 +63,7 @@ export function Editor(props: Props) {
       doc: value,
       extensions: [
         extensions,
-        language,
+        plain ? [] : [language, EditorView.lineWrapping],
         look,
         typingOver,
         phrases(),
@@ -74,7 +74,6 @@ export function Editor(props: Props) {
         closeBrackets(),
         indentOnInput(),
         keymap.of([...closeBracketsKeymap, ...defaultKeymap, ...historyKeymap, ...searchKeymap, ...foldKeymap]),
-        unwrapped ? [] : EditorView.lineWrapping,
         EditorState.readOnly.of(!onChange),
         EditorView.contentAttributes.of({ 'aria-label': label }),
         EditorView.updateListener.of(

@@ -5,6 +5,7 @@ export const look = EditorView.theme({
   '&.cm-focused': { outline: 'none' },
   '.cm-scroller': { fontFamily: 'var(--mono)', lineHeight: '1.6', scrollbarWidth: 'thin' },
   '.cm-content': { padding: '10px 0', caretColor: 'var(--text)' },
+  '.cm-line': { padding: '0 10px' },
   '.cm-gutters': { background: 'var(--surface)', color: 'var(--faint)', border: 'none', paddingLeft: '6px' },
   '.cm-chosen': {
     background: 'color-mix(in srgb, var(--accent) 7%, transparent)',

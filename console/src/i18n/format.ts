@@ -26,7 +26,10 @@ export function duration(millis: number): string {
     ['second', 1000],
   ] as const;
   const [unit, size] = units.find(([, length]) => millis >= length) ?? ['millisecond', 1];
-  return format(millis / size, { style: 'unit', unit, maximumFractionDigits: size > 1 ? 1 : 0 });
+  return format(millis / size, { style: 'unit', unit, maximumFractionDigits: size > 1 ? 1 : 0 }).replace(
+    /\d(?=\p{sc=Han})/u,
+    '$& ',
+  );
 }
 
 /** A moment in the reader's time zone, as 2025-01-31 23:59:59. */

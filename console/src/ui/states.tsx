@@ -55,7 +55,7 @@ function Forbidden({ message }: { message: string }) {
     : indices
       ? t('Ask an administrator for the privilege {privilege} on {indices}.', { privilege, indices })
       : t('Ask an administrator for the privilege {privilege}.', { privilege });
-  return <Empty icon="lock" title={t('Your roles do not allow this')} hint={hint} />;
+  return <Empty icon="lock" title={t('No access')} hint={hint} />;
 }
 
 /** Shows a load's data once there is any. After a failure the old data stays only if it is `live`, where it is still of use. */

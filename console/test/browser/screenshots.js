@@ -36,7 +36,7 @@ const scenes = {
     press('.fields li:nth-child(5) button'),
   ],
   document: ['discover', { index, query: '普洱茶' }, press('.hits td button')],
-  time: ['discover', { index, from: 'now-7d', to: 'now' }, press('.scope > .button')],
+  time: ['discover', { index, from: 'now-7d', to: 'now' }, press('.scope > .plain')],
   mistake: ['discover', { index, query: 'review:(tea' }],
   dashboards: ['dashboards'],
   dashboard: ['dashboards', { id: 'sample' }],

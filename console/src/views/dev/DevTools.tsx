@@ -89,7 +89,7 @@ function Answers({ outcomes }: { outcomes: Outcome[] }) {
       }
     >
       {outcomes.length ? (
-        <Editor label={t('Response')} value={text} unwrapped={outcomes.some(({ plain }) => plain)} />
+        <Editor label={t('Response')} value={text} plain={outcomes.every(({ plain }) => plain)} />
       ) : (
         <Empty
           icon="terminal"

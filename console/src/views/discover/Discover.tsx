@@ -1,4 +1,5 @@
 import { useEffect, useState } from 'preact/hooks';
+import { hasStatus } from '../../api/client';
 import { getFields } from '../../api/fields';
 import { getSaved } from '../../api/saved';
 import { search } from '../../api/search';
@@ -22,6 +23,7 @@ import { FieldList } from './FieldList';
 import { Histogram, TimeFieldSelect } from './Histogram';
 import { HitTable } from './HitTable';
 import { blank, hitsRequest, pageSize, resultWindow, timeFieldOf, type View } from './model';
+import { SyntaxHelp } from './SyntaxHelp';
 
 function Nothing({ view, onChange }: { view: View; onChange: (part: Partial<View>) => void }) {
   const ranged = view.from || view.to;
@@ -80,7 +82,7 @@ function Search({ view, update }: { view: View; update: Update<View> }) {
           missing={
             <Empty
               icon="database"
-              title={t('There is no index {name}', { name: view.index })}
+              title={t('There is no index named “{name}”', { name: view.index })}
               hint={t('Pick another one above.')}
             />
           }
@@ -144,6 +146,7 @@ function Search({ view, update }: { view: View; update: Update<View> }) {
                 </>
               )}
             </Loaded>
+            {view.query && hasStatus(found.error, 400) && <SyntaxHelp />}
           </section>
         </div>
       )}

@@ -58,7 +58,7 @@ export function Detail({ name }: { name: string }) {
         missing={
           <Empty
             icon="database"
-            title={t('There is no index {name}', { name })}
+            title={t('There is no index named “{name}”', { name })}
             hint={t('It may have been deleted.')}
           />
         }

@@ -55,7 +55,7 @@ export function Upload() {
       <Empty
         icon="upload"
         title={t('Drop a file here, or click to choose one')}
-        hint={t('CSV, NDJSON, JSON, Excel or Parquet, up to 100 MB. Nothing is written until you have seen a preview.')}
+        hint={t('Up to 100 MB of CSV, NDJSON, JSON, Excel or Parquet. You see a preview before anything is written.')}
       />
       <input
         type="file"

@@ -1,1 +1,0 @@
-import{l as e}from"./chunk-PUQAK264.js";var m=e("theme",matchMedia("(prefers-color-scheme: dark)").matches?"dark":"light");m.subscribe(t=>document.documentElement.dataset.theme=t);export{m as a};
