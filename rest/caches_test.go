@@ -120,6 +120,8 @@ func (h *history) change(kind int) {
 	case 15:
 		h.fewBuckets = !h.fewBuckets
 		h.do("PUT /_cluster/settings", `{"transient":{"search.max_buckets":%d}}`, map[bool]int{true: 3, false: 1000}[h.fewBuckets])
+	case 16: // the same documents under the same name
+		h.do("POST /c-b/_rebuild?wait_for_completion=true", `{"mappings":{"properties":{"n":{"type":%q}}}}`, drawn(h, "long", "double"))
 	}
 }
 
@@ -140,7 +142,7 @@ func TestCachedAnswersEqualUncached(t *testing.T) {
 				// The same few ways to ask are tried after each change, so that most meet what the last time left.
 				targets := []string{"c-a", []string{"view", "other", "c-*"}[round], []string{"c-b", "view", "view"}[round]}
 				n := h.nodes[round%2] // one of which has no copy of c-a
-				for _, kind := range h.Perm(16) {
+				for _, kind := range h.Perm(17) {
 					h.change(kind)
 					for _, s := range cachedSearches {
 						for _, target := range targets {

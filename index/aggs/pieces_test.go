@@ -95,3 +95,23 @@ func TestAMovingRangeCostsOnlyItsEdge(t *testing.T) {
 		t.Fatalf("%d hits on %d entries; want three on each of the histogram's four whole pieces, their sum, and nothing that depends on now", hits, kept)
 	}
 }
+
+func TestARangeThatStartsWithinAPieceKeepsTheRestOfIt(t *testing.T) {
+	withSmallPieces(t)
+	pieceDocs = 3 * kernel.Window
+	var sources []string
+	for i := range 3 * kernel.Window {
+		sources = append(sources, fmt.Sprintf(`{"t":%d}`, i))
+	}
+	account := new(cache.Account)
+	shards := shelved([]Shard{newShard(`{"t":{"type":"long"}}`, sources)}, account)
+	for from := int64(1); from <= 4; from++ {
+		got := must(search(t, `{"n":{"value_count":{"field":"t"}}}`, match.NumberRange{Field: "t", Min: from, Max: 1 << 40}, false, shards...))
+		if want := fmt.Sprintf(`{"n":{"value":%d}}`, int64(len(sources))-from); string(got) != want {
+			t.Fatalf("from %d: got %s, want %s", from, got, want)
+		}
+	}
+	if hits := account.Hits.Load(); hits != 2 {
+		t.Fatalf("%d hits; want one for each search after the second", hits)
+	}
+}
