@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -302,6 +303,22 @@ func FuzzAnyFileGivesJSONOrAnError(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestDamagedParquetTakesLittleMemory(t *testing.T) {
+	whole := parquetOf(struct{ City, Zip string }{"北京", "01234"})
+	var before, after runtime.MemStats
+	for at := 4; at < len(whole); at++ {
+		for _, huge := range []string{"\xfe\xff\xff\xff\x03", "\xfc\xff\xff\xff\x7f"} { // a number, and the length of a list
+			content := []byte(whole)
+			copy(content[at:len(content)-1], huge)
+			runtime.ReadMemStats(&before)
+			got := read(t, "a.parquet", string(content), Options{MaxBytes: 1 << 20})
+			if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 50<<20 {
+				t.Fatalf("%q at %d takes %d MB: %s", huge, at, (after.TotalAlloc-before.TotalAlloc)>>20, got)
+			}
+		}
+	}
 }
 
 // The file is pyarrow's, with a column of the null type and a timestamp as Spark writes it.

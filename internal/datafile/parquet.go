@@ -93,7 +93,10 @@ func openParquet(in *input) (_ func(*Record) error, err error) {
 	if err != nil {
 		return nil, err
 	}
-	file, err := openParquetFile(at, size)
+	var file *parquet.File
+	if err = checkParquetSizes(at, size, in.MaxBytes); err == nil {
+		file, err = openParquetFile(at, size)
+	}
 	if err != nil {
 		return nil, damaged(errors.New(err.Error()))
 	}
