@@ -67,8 +67,8 @@ func (a *alternatives) find(base uint32, matches *kernel.Bits, scores *[kernel.W
 		candidates := a.leaf.start(base, nil)
 		f.list(base, candidates, b)
 		a.leaf.sets.giveBack()
-		for i, doc := range b.docs[:b.n] {
-			if freq := f.frequency(b.docs[i : i+1]); freq > 0 {
+		for _, doc := range b.docs[:b.n] {
+			if freq := f.frequency(doc); freq > 0 {
 				scores[doc%kernel.Window] += freq
 				matches.Set(doc)
 			}

@@ -2,11 +2,13 @@ package match
 
 import (
 	"cmp"
+	"math"
 	"math/bits"
 	"slices"
 
 	"github.com/sinan-search/sinan/index/document"
 	"github.com/sinan-search/sinan/index/kernel"
+	"github.com/sinan-search/sinan/index/proximity"
 	"github.com/sinan-search/sinan/index/segment"
 )
 
@@ -90,6 +92,8 @@ type phrase struct {
 	sloppy *sloppy
 
 	starts, positions []uint32
+	found             []uint32 // by the last narrow, as a search that counts asks for their scores next
+	scores            []float32
 }
 
 func (p *phrase) estimate() estimate { return estimate{most: p.terms[0].DocFreq(), costly: true} }
@@ -117,39 +121,62 @@ func (p *phrase) bound(base uint32) float64 {
 func (p *phrase) candidates(base uint32, mask *kernel.Bits, out *batch) {
 	docs := p.leaf.start(base, mask)
 	defer p.leaf.sets.giveBack()
-	for i, t := range p.terms {
-		if t.Dense != nil || i == 0 || t.DocFreq() < 4*p.terms[0].DocFreq() {
+	for _, t := range p.terms {
+		if p.narrows(t) {
 			t.narrow(base, docs)
 		}
 	}
 	out.list(base, docs)
 }
 
+func (p *phrase) narrows(t phraseTerm) bool {
+	return t.Dense != nil || t.DocFreq()/4 < p.terms[0].DocFreq()
+}
+
 func (p *phrase) narrow(base uint32, docs *kernel.Bits) {
 	b := p.leaf.batches.take()
 	defer p.leaf.batches.giveBack()
 	p.candidates(base, docs, b)
-	p.verify(b)
+	p.verify(b, true)
 	*docs = kernel.Bits{}
 	for _, doc := range b.docs[:b.n] {
 		docs.Set(doc)
 	}
+	p.found, p.scores = append(p.found[:0], b.docs[:b.n]...), append(p.scores[:0], b.scores[:b.n]...)
+}
+
+// recall scores the documents, and reports true, if narrow has just found them all.
+func (p *phrase) recall(docs []uint32, scores []float32) bool {
+	n := 0
+	for i := 0; i < len(p.found) && n < len(docs) && p.found[i] <= docs[n]; i++ {
+		scores[n] = p.scores[i]
+		n += btoi(p.found[i] == docs[n])
+	}
+	return n == len(docs)
 }
 
 func (p *phrase) collect(base uint32, mask *kernel.Bits, floor float64, out *batch) {
+	if mask != nil && len(p.found) > 0 && windowOf(p.found[0]) == base && mask.Count() <= len(p.found) {
+		if out.list(base, mask); p.recall(out.docs[:out.n], out.scores[:]) {
+			return
+		}
+	}
 	p.candidates(base, mask, out)
 	if floor > 0 && p.slop == 0 && out.n > 0 {
 		(*term)(p.terms[0].cursor).probe(out.docs[:out.n], out.scores[:out.n])
 		out.prune(floor)
 	}
-	p.verify(out)
+	p.verify(out, true)
 }
 
 func (p *phrase) probe(docs []uint32, scores []float32) {
+	if len(p.found) > 0 && windowOf(p.found[0]) == windowOf(docs[0]) && p.recall(docs, scores) {
+		return
+	}
 	b := p.leaf.batches.take()
 	defer p.leaf.batches.giveBack()
 	b.n = copy(b.docs[:], docs)
-	p.verify(b)
+	p.verify(b, false)
 	scatter(docs, scores, b.docs[:b.n], b.scores[:])
 }
 
@@ -164,9 +191,9 @@ func scatter[S float32 | float64](docs []uint32, scores []float32, matches []uin
 	}
 }
 
-// verify keeps the documents that hold the phrase, and scores them.
-func (p *phrase) verify(b *batch) {
-	p.sift(b)
+// verify keeps the documents that hold the phrase, and scores them. They are narrowed if candidates has listed them.
+func (p *phrase) verify(b *batch, narrowed bool) {
+	p.sift(b, narrowed)
 	n := 0
 	for _, doc := range b.docs[:b.n] {
 		if freq := p.frequency(doc); freq > 0 {
@@ -177,12 +204,15 @@ func (p *phrase) verify(b *batch) {
 	b.n = n
 }
 
-// sift drops, a term at a time, the documents that have too few of a term, and then most of those where an exact phrase cannot
+// sift drops, a term at a time, the documents that have too few of a term, and then most of those where the phrase cannot
 // be: it keeps for each the places, modulo 64, where the phrase could still start.
-func (p *phrase) sift(b *batch) {
+func (p *phrase) sift(b *batch, narrowed bool) {
 	for _, t := range p.terms {
 		if b.n == 0 {
 			return
+		}
+		if narrowed && p.narrows(t) && len(t.offsets) == 1 {
+			continue
 		}
 		t.probe(b.docs[:b.n], b.scores[:b.n])
 		for i := 0; len(t.offsets) > 1 && i < b.n; i++ {
@@ -190,18 +220,16 @@ func (p *phrase) sift(b *batch) {
 		}
 		b.prune(0)
 	}
-	if p.slop > 0 {
-		return
-	}
 	places := &p.leaf.places
 	for i := range b.n {
 		places[i] = ^uint64(0)
 	}
 	for _, t := range p.terms {
 		n := 0
-		t.inChunks(b.docs[:b.n], func(from int, ranks []int32) {
-			for i, rank := range ranks {
-				left, own := places[from+i], t.PositionMask(uint32(rank))
+		t.masks(b.docs[:b.n], math.MaxUint32, func(from int, masks []uint64) {
+			for i, own := range masks {
+				left := places[from+i]
+				own = proximity.Smear(own, p.slop)
 				for _, offset := range t.offsets {
 					left &= bits.RotateLeft64(own, -offset)
 				}

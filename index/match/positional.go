@@ -1,6 +1,8 @@
 package match
 
 import (
+	"math"
+
 	"github.com/sinan-search/sinan/index/document"
 	"github.com/sinan-search/sinan/index/kernel"
 	"github.com/sinan-search/sinan/index/proximity"
@@ -37,7 +39,7 @@ func (q Positional) weigh(s *scope, boost float32) weight {
 		}
 		boost *= float32(idf)
 	}
-	extent := proximity.Extent(q.Rule)
+	extent, bounded := proximity.Extent(q.Rule), proximity.IsBounded(q.Rule)
 	return weightFunc(func(l *leaf) scorer {
 		p := &positional{Positional: &q, matcher: candidates.scorer(l), words: stacked{leaf: l, field: l.Field(q.Field), stats: stats, weight: boost}, extent: extent}
 		if p.matcher == nil {
@@ -46,7 +48,10 @@ func (q Positional) weigh(s *scope, boost float32) weight {
 		for i, st := range stacks {
 			p.words.places = append(p.words.places, st.open(l, q.Words[i].Field))
 		}
-		p.text.Positions = func(word int, dst []uint32) []uint32 { return p.words.positions(word, p.doc, dst) }
+		p.text.Positions = func(word int, dst []uint32) []uint32 { return p.words.positions(word, p.docs[0], dst) }
+		if bounded {
+			p.screen = &proximity.Screen{Keep: p.keep}
+		}
 		return newWindowed(l, p, float64(boost))
 	})
 }
@@ -56,7 +61,8 @@ type positional struct {
 	matcher // of the candidates
 	words   stacked
 	text    proximity.Text
-	doc     []uint32 // the one at hand
+	screen  *proximity.Screen // nil if it would rule out nothing
+	docs    []uint32          // those at hand
 	extent  int
 }
 
@@ -73,17 +79,28 @@ func (p *positional) findAmong(base uint32, matches *kernel.Bits, scores *[kerne
 	p.narrow(base, matches)
 	b := p.words.leaf.batches.take()
 	defer p.words.leaf.batches.giveBack()
-	if b.list(base, matches); b.n > 0 {
+	if b.list(base, matches); b.n > 0 && p.screen != nil {
+		p.docs = b.docs[:b.n]
+		places := p.words.leaf.places[:b.n]
+		p.screen.Sift(p.Rule, places)
+		setOf(matches, p.docs, places)
+		b.list(base, matches)
+	}
+	if b.n > 0 {
 		p.words.hold(base, matches)
 	}
 	for i, doc := range b.docs[:b.n] {
-		p.doc = b.docs[i : i+1]
+		p.docs = b.docs[i : i+1]
 		if found := p.text.Find(p.Rule); len(found) == 0 {
 			matches.Clear(doc)
 		} else {
 			scores[doc%kernel.Window] = p.score(doc, found)
 		}
 	}
+}
+
+func (p *positional) keep(word, end int, places []uint64) {
+	p.words.keep(word, uint32(min(max(end, 0), math.MaxUint32)), p.docs, places)
 }
 
 func (p *positional) score(doc uint32, found []proximity.Span) float32 {

@@ -122,7 +122,9 @@ type leaf struct {
 	accumulators stock[accumulator]
 	sets         stock[kernel.Bits]
 	ranks        [256]int32
+	masks        [256]uint64
 	places       [kernel.Window]uint64
+	united       [kernel.Window]uint64 // all zero between uses
 }
 
 // enter moves to another segment, which ends the life of the last one's scorers.

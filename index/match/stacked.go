@@ -1,10 +1,13 @@
 package match
 
 import (
+	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/sinan-search/sinan/index/document"
 	"github.com/sinan-search/sinan/index/kernel"
+	"github.com/sinan-search/sinan/index/proximity"
 	"github.com/sinan-search/sinan/index/segment"
 )
 
@@ -101,8 +104,62 @@ func (f *stacked) list(base uint32, candidates *kernel.Bits, b *batch) {
 	for _, terms := range f.places {
 		f.leaf.narrowByAny(terms, base, candidates, true)
 	}
-	if b.list(base, candidates); b.n > 0 {
+	if b.list(base, candidates); b.n > 0 && len(f.places) > 1 {
+		f.sift(b.docs[:b.n], candidates)
+		b.list(base, candidates)
+	}
+	if b.n > 0 {
 		f.hold(base, candidates)
+	}
+}
+
+// sift makes a set of those of the documents where a phrase could start at some place, modulo 64.
+func (f *stacked) sift(docs []uint32, set *kernel.Bits) {
+	places := f.leaf.places[:len(docs)]
+	for i := range places {
+		places[i] = math.MaxUint64
+	}
+	slop := min(f.phrase.slop, 64)
+	for k := range f.places {
+		for i := 0; k > 0 && i < len(places); i++ {
+			places[i] = proximity.Smear(bits.RotateLeft64(places[i], f.phrase.terms[k].offset-f.phrase.terms[k-1].offset-slop), 2*slop)
+		}
+		f.keep(k, math.MaxUint32, docs, places)
+	}
+	setOf(set, docs, places)
+}
+
+// setOf makes a set of the documents that have places left.
+func setOf(set *kernel.Bits, docs []uint32, places []uint64) {
+	*set = kernel.Bits{}
+	for i, doc := range docs {
+		set[doc/64%kernel.Words] |= uint64(btoi(places[i] != 0)) << (doc % 64)
+	}
+}
+
+// keep is proximity.Screen's Keep, for the terms of a place and some documents of one window.
+func (f *stacked) keep(place int, end uint32, docs []uint32, places []uint64) {
+	l, base := f.leaf, windowOf(docs[0])
+	defer func(used int) { l.sets.used = used }(l.sets.used)
+	left, holders, b := l.sets.take(), l.sets.take(), l.batches.take()
+	defer l.batches.giveBack()
+	setOf(left, docs, places)
+	for _, t := range f.places[place] {
+		if t.cursor.next(base) >= base+kernel.Window {
+			continue
+		}
+		*holders = *left
+		t.cursor.narrow(base, holders)
+		b.list(base, holders)
+		t.cursor.masks(b.docs[:b.n], end, func(from int, masks []uint64) {
+			for i, mask := range masks {
+				l.united[b.docs[from+i]%kernel.Window] |= mask
+			}
+		})
+	}
+	for i, doc := range docs {
+		places[i] &= l.united[doc%kernel.Window]
+		l.united[doc%kernel.Window] = 0
 	}
 }
 
@@ -119,6 +176,9 @@ func (f *stacked) hold(base uint32, candidates *kernel.Bits) {
 	for i, terms := range f.places {
 		held := f.held[i][:0]
 		for _, t := range terms {
+			if t.cursor.next(base) >= base+kernel.Window {
+				continue
+			}
 			held = append(held, heldTerm{cursor: t.cursor})
 			docs := &held[len(held)-1].docs
 			t.cursor.addTo(base, docs)
@@ -154,8 +214,8 @@ func (f *stacked) findAmong(base uint32, matches *kernel.Bits, scores *[kernel.W
 	b := f.leaf.batches.take()
 	defer f.leaf.batches.giveBack()
 	f.list(base, matches, b)
-	for i, doc := range b.docs[:b.n] {
-		freq, norm := f.frequency(b.docs[i:i+1]), byte(1)
+	for _, doc := range b.docs[:b.n] {
+		freq, norm := f.frequency(doc), byte(1)
 		if f.field.Kind == document.Text {
 			norm = f.field.Norms[doc]
 		}
@@ -166,20 +226,18 @@ func (f *stacked) findAmong(base uint32, matches *kernel.Bits, scores *[kernel.W
 }
 
 // frequency counts the occurrences in one of the candidates.
-func (f *stacked) frequency(doc []uint32) (freq float32) {
+func (f *stacked) frequency(doc uint32) (freq float32) {
 	if f.phrase != nil {
 		for i := range f.held {
 			f.phrase.terms[i].positions = f.positions(i, doc, f.phrase.terms[i].positions[:0])
 		}
 		return f.phrase.frequency()
 	}
-	rank := f.leaf.ranks[:1]
 	for k := range f.held[0] {
 		switch t := &f.held[0][k]; {
-		case !t.docs.Has(doc[0]):
+		case !t.docs.Has(doc):
 		case f.field.Kind == document.Text:
-			t.cursor.ranks(doc, rank)
-			freq += float32(t.cursor.Freq(uint32(rank[0])))
+			freq += float32(t.cursor.Freq(t.cursor.rank(doc)))
 		default:
 			freq++
 		}
@@ -188,12 +246,10 @@ func (f *stacked) frequency(doc []uint32) (freq float32) {
 }
 
 // positions appends, in order, where the terms of a place stand in one of the candidates.
-func (f *stacked) positions(place int, doc, dst []uint32) []uint32 {
-	rank := f.leaf.ranks[:1]
+func (f *stacked) positions(place int, doc uint32, dst []uint32) []uint32 {
 	for k := range f.held[place] {
-		if t := &f.held[place][k]; t.docs.Has(doc[0]) {
-			t.cursor.ranks(doc, rank)
-			dst = t.cursor.AppendPositions(dst, uint32(rank[0]))
+		if t := &f.held[place][k]; t.docs.Has(doc) {
+			dst = t.cursor.AppendPositions(dst, t.cursor.rank(doc))
 		}
 	}
 	if len(f.held[place]) > 1 {

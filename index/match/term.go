@@ -164,6 +164,15 @@ func (c *cursor) inChunks(docs []uint32, visit func(from int, ranks []int32)) {
 	}
 }
 
+// masks is inChunks for the PositionMasks of documents that all hold the term.
+func (c *cursor) masks(docs []uint32, end uint32, visit func(from int, masks []uint64)) {
+	c.inChunks(docs, func(from int, ranks []int32) {
+		masks := c.leaf.masks[:len(ranks)]
+		c.PositionMasks(masks, ranks, end)
+		visit(from, masks)
+	})
+}
+
 func (c *cursor) probe(docs []uint32, scores []float32) {
 	if c.Dense != nil {
 		for i, doc := range docs {

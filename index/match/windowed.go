@@ -19,14 +19,14 @@ type selective interface {
 	findAmong(base uint32, matches *kernel.Bits, scores *[kernel.Window]float32)
 }
 
-// windowed is the scorer of a finder. It keeps the last window.
+// windowed is the scorer of a finder. It keeps what it has found in the last window.
 type windowed struct {
 	finder
-	leaf    *leaf
-	limit   float64
-	base    uint32
-	matches kernel.Bits
-	scores  [kernel.Window]float32
+	leaf           *leaf
+	limit          float64
+	base           uint32
+	known, matches kernel.Bits // the documents that were looked at, and those of them that match
+	scores         [kernel.Window]float32
 }
 
 func newWindowed(l *leaf, f finder, limit float64) *windowed {
@@ -35,9 +35,22 @@ func newWindowed(l *leaf, f finder, limit float64) *windowed {
 	return w
 }
 
-func (w *windowed) load(base uint32) {
+// load looks at those of some documents that are not known yet. Nil stands for all.
+func (w *windowed) load(base uint32, docs *kernel.Bits) {
 	if w.base != base {
-		w.base, w.matches = base, kernel.Bits{}
+		w.base, w.known, w.matches = base, kernel.Bits{}, kernel.Bits{}
+	}
+	fresh := w.leaf.start(base, docs)
+	defer w.leaf.sets.giveBack()
+	if fresh.AndNot(&w.known); fresh.Empty() {
+		return
+	}
+	if f, ok := w.finder.(selective); ok {
+		w.known.Or(fresh)
+		f.findAmong(base, fresh, &w.scores)
+		w.matches.Or(fresh)
+	} else {
+		w.known.Fill(kernel.Window)
 		w.find(base, &w.matches, &w.scores)
 	}
 }
@@ -50,24 +63,20 @@ func (w *windowed) bound(base uint32) float64 {
 }
 
 func (w *windowed) narrow(base uint32, docs *kernel.Bits) {
-	if f, ok := w.finder.(selective); ok && w.base != base {
-		w.base = kernel.End
-		f.findAmong(base, docs, &w.scores)
-		return
-	}
-	w.load(base)
+	w.load(base, docs)
 	docs.And(&w.matches)
 }
 
 func (w *windowed) probe(docs []uint32, scores []float32) {
-	if f, ok := w.finder.(selective); ok && w.base != windowOf(docs[0]) && len(docs) > 1 {
-		w.base, w.matches = kernel.End, kernel.Bits{}
+	if base := windowOf(docs[0]); len(docs) > 1 {
+		asked := w.leaf.empty()
 		for _, doc := range docs {
-			w.matches.Set(doc)
+			asked.Set(doc)
 		}
-		f.findAmong(windowOf(docs[0]), &w.matches, &w.scores)
-	} else {
-		w.load(windowOf(docs[0]))
+		w.load(base, asked)
+		w.leaf.sets.giveBack()
+	} else if w.base != base || !w.known.Has(docs[0]) { // whoever asks for one tends to ask for its neighbours
+		w.load(base, nil)
 	}
 	for i, doc := range docs {
 		if scores[i] = miss; w.matches.Has(doc) {

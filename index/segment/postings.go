@@ -1,6 +1,8 @@
 package segment
 
 import (
+	"encoding/binary"
+	"math"
 	"math/bits"
 	"slices"
 
@@ -179,34 +181,58 @@ func (p *Postings) Freq(rank uint32) uint32 {
 	return kernel.At(run[1:], run[0], rank%BlockSize) + 1
 }
 
-// positions returns the run that holds a posting's positions, and where in it they are.
-func (p *Postings) positions(rank uint32) (run []byte, first, end uint32) {
-	block := int(rank / BlockSize)
+// positionRun returns the run that holds a block's positions, and sets ends to where in it each posting's are.
+func (p *Postings) positionRun(block int) (packed []byte, width uint8) {
 	if p.endsOf != block {
 		freqs, ends := p.freqRun(block), p.ends[1:][:p.size(block)]
 		kernel.Unpack(ends, freqs[1:], freqs[0], 1)
 		kernel.PrefixSum(ends, 0)
 		p.endsOf = block
 	}
-	return p.data[p.positionStarts[block]:], p.ends[rank%BlockSize], p.ends[rank%BlockSize+1]
+	run := p.data[p.positionStarts[block]:]
+	return run[1:], run[0]
 }
 
 // AppendPositions appends the positions of one posting of a Text, in order.
 func (p *Postings) AppendPositions(dst []uint32, rank uint32) []uint32 {
-	run, at, end := p.positions(rank)
-	for position := uint32(0); at < end; at++ {
-		position += kernel.At(run[1:], run[0], at)
+	packed, width := p.positionRun(int(rank / BlockSize))
+	for position, at := uint32(0), p.ends[rank%BlockSize]; at < p.ends[rank%BlockSize+1]; at++ {
+		position += kernel.At(packed, width, at)
 		dst = append(dst, position)
 	}
 	return dst
 }
 
-// PositionMask returns the positions of one posting of a Text, modulo 64, as bits.
-func (p *Postings) PositionMask(rank uint32) (mask uint64) {
-	run, at, end := p.positions(rank)
-	for position := uint32(0); at < end; at++ {
-		position += kernel.At(run[1:], run[0], at)
-		mask |= 1 << (position % 64)
+// PositionMasks gives the positions of some postings of a Text, modulo 64, as bits. A posting gets none if its first
+// position is end or later.
+func (p *Postings) PositionMasks(masks []uint64, ranks []int32, end uint32) {
+	for i := 0; i < len(ranks); {
+		block := ranks[i] / BlockSize
+		packed, width := p.positionRun(int(block))
+		for ; i < len(ranks) && ranks[i]/BlockSize == block; i++ {
+			at := uint32(ranks[i]) % BlockSize
+			if masks[i] = 0; end == math.MaxUint32 || kernel.At(packed, width, p.ends[at]) < end {
+				masks[i] = positionMask(packed, uint64(width), uint64(p.ends[at]), uint64(p.ends[at+1]))
+			}
+		}
+	}
+}
+
+// positionMask takes four gaps from each read, with zeros after the last, as most postings then need no branch.
+func positionMask(packed []byte, width, at, end uint64) (mask uint64) {
+	step := uint64(4)
+	if width > 14 {
+		step = 1
+	}
+	for position := uint64(0); at < end; at += step {
+		bit := at * width
+		gaps := binary.LittleEndian.Uint64(packed[bit/8:]) >> (bit % 8) & (1<<(min(step, end-at)*width&63) - 1)
+		gap := uint64(1)<<(width&63) - 1
+		first := position + gaps&gap
+		second := first + gaps>>(width&63)&gap
+		third := second + gaps>>(width&63)>>(width&63)&gap
+		position = third + gaps>>(width&63)>>(width&63)>>(width&63)
+		mask |= 1<<(first%64) | 1<<(second%64) | 1<<(third%64) | 1<<(position%64)
 	}
 	return mask
 }
