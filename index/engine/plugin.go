@@ -67,12 +67,18 @@ func diskOf(config map[string]any) vfs.Disk {
 	return disk
 }
 
+// hugePage is how much of a merged segment is written at a time. Linux may then cache and map it in pages of that size,
+// which spares searches most misses of the address cache.
+const hugePage = 2 << 20
+
 func (plugin) MergeUsing(
 	inputs []api.Segment, drops []*roaring.Bitmap, path string, cancel chan struct{}, _ api.StatsReporter, config map[string]any,
 ) (newDocs [][]uint64, size uint64, err error) {
 	views := make([]segment.View, len(inputs))
+	bytes := 0
 	for i, input := range inputs {
 		s := partOf(input).seg
+		bytes += len(s.Bytes())
 		views[i] = segment.View{Segment: s, Deleted: toBitmap(s, drops[i]), Live: s.Count()}
 		if drops[i] != nil {
 			views[i].Live -= uint32(drops[i].GetCardinality())
@@ -80,7 +86,7 @@ func (plugin) MergeUsing(
 	}
 	err = diskOf(config).Write(path, func(w io.Writer) error {
 		return catch(func() (err error) {
-			buffered := bufio.NewWriterSize(w, 256<<10)
+			buffered := bufio.NewWriterSize(w, min(bytes, hugePage))
 			if newDocs, size, err = segment.Merge(buffered, views, config[leisureKey].(func() bool), cancel); err != nil {
 				return err
 			}

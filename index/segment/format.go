@@ -104,7 +104,9 @@ func (s *sink) put(b []byte) span {
 	off := s.align()
 	if s.w != nil && len(b) >= spillSize {
 		s.pass()
-		s.write(b)
+		for chunk := range slices.Chunk(b, spillSize) { // so that a buffered writer keeps its own rhythm
+			s.write(chunk)
+		}
 	} else {
 		s.buf = append(s.buf, b...)
 		s.spill()
