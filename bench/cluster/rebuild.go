@@ -110,14 +110,14 @@ func (s rebuildStep) run(c *cluster, m *model) (longest time.Duration, _ error) 
 
 // victim returns the node to kill, or nil. A primary's node is not the master unless that has all the primaries.
 func (s rebuildStep) victim(c *cluster) (*node, error) {
-	var masters, copies []struct{ Node, Prirep string }
+	var masters, copies []struct{ Node, Prirep, State string }
 	err := errors.Join(c.nodes[0].call("GET /_cat/master?format=json", "", &masters), c.nodes[0].call("GET /_cat/shards/logs?format=json", "", &copies))
 	if err != nil || s.kill == "nothing" {
 		return nil, err
 	}
 	name := masters[0].Node
 	for _, cp := range copies {
-		if s.kill != "the master" && cp.Prirep == "p" && cp.Node != masters[0].Node {
+		if s.kill != "the master" && cp.Prirep == "p" && cp.State == "STARTED" && cp.Node != masters[0].Node {
 			name = cp.Node
 		}
 	}
