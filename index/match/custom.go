@@ -7,6 +7,7 @@ import (
 	"github.com/sinan-search/sinan/index/kernel"
 	"github.com/sinan-search/sinan/index/segment"
 	"github.com/sinan-search/sinan/internal/apierr"
+	"github.com/sinan-search/sinan/internal/cache"
 )
 
 // Custom lets a function judge each match of a query: give it another score, or reject it.
@@ -210,6 +211,12 @@ type Shard scope
 // NewShard returns the Shard of some segments.
 func NewShard(views []segment.View) *Shard { return &Shard{views: views} }
 
+// Keeping lets Terms keep, on a shelf that may be nil, what makes it quicker. It returns s.
+func (s *Shard) Keeping(shelf *cache.Shelf) *Shard {
+	s.filters = shelf
+	return s
+}
+
 // Docs returns how many documents have a term in the field.
 func (s *Shard) Docs(field string) uint64 { return (*scope)(s).stats(field).docs }
 
@@ -231,7 +238,7 @@ func (s *Shard) Terms(r TermRange) iter.Seq2[[]byte, uint64] {
 		for i := range s.views {
 			v := &s.views[i]
 			if f := v.Field(r.Field); f != nil && f.Terms != nil {
-				if w := r.walk(f.Terms); w.next() {
+				if w := (*scope)(s).walk(r, v, f); w.next() {
 					walks = append(walks, viewWalk{w, v, f})
 				}
 			}

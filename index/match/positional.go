@@ -39,9 +39,9 @@ func (q Positional) weigh(s *scope, boost float32) weight {
 		}
 		boost *= float32(idf)
 	}
-	extent, bounded := proximity.Extent(q.Rule), proximity.IsBounded(q.Rule)
+	extent, leads, bounded := proximity.Extent(q.Rule), proximity.Leads(nil, q.Rule), proximity.IsBounded(q.Rule)
 	return weightFunc(func(l *leaf) scorer {
-		p := &positional{Positional: &q, matcher: candidates.scorer(l), words: stacked{leaf: l, field: l.Field(q.Field), stats: stats, weight: boost}, extent: extent}
+		p := &positional{Positional: &q, matcher: candidates.scorer(l), words: stacked{leaf: l, field: l.Field(q.Field), stats: stats, weight: boost}, extent: extent, leads: leads}
 		if p.matcher == nil {
 			return nil
 		}
@@ -64,6 +64,7 @@ type positional struct {
 	screen  *proximity.Screen // nil if it would rule out nothing
 	docs    []uint32          // those at hand
 	extent  int
+	leads   []proximity.Word
 }
 
 func (p *positional) estimate() estimate {
@@ -99,6 +100,29 @@ func (p *positional) findAmong(base uint32, matches *kernel.Bits, scores *[kerne
 	}
 }
 
+// thin rests on each match adding at most one to the frequency.
+func (p *positional) thin(base uint32, docs *kernel.Bits, floor float64) {
+	l := p.words.leaf
+	defer func(used int) { l.batches.used = used }(l.batches.used)
+	b, counted := l.batches.take(), l.batches.take()
+	p.narrow(base, docs)
+	if b.list(base, docs); b.n == 0 {
+		return
+	}
+	freqs := counted.docs[:b.n]
+	clear(freqs)
+	for _, word := range p.leads {
+		for _, t := range p.words.places[word] {
+			t.cursor.addFreqs(b.docs[:b.n], freqs)
+		}
+	}
+	for i, doc := range b.docs[:b.n] {
+		if float64(p.scoreOf(doc, float32(freqs[i]))) < floor {
+			docs.Clear(doc)
+		}
+	}
+}
+
 func (p *positional) keep(word, end int, places []uint64) {
 	p.words.keep(word, uint32(min(max(end, 0), math.MaxUint32)), p.docs, places)
 }
@@ -109,10 +133,18 @@ func (p *positional) score(doc uint32, found []proximity.Span) float32 {
 		for _, s := range found {
 			freq = float32(float64(freq) + 1/float64(max(s.End-s.Start+2-p.extent, 1)))
 		}
-		return w.weight * (1 - 1/(1+freq))
+		return p.scoreOf(doc, freq)
 	}
 	for _, s := range found {
 		freq = float32(float64(freq) + 1/float64(1+s.Gaps))
+	}
+	return p.scoreOf(doc, freq)
+}
+
+func (p *positional) scoreOf(doc uint32, freq float32) float32 {
+	w := &p.words
+	if w.stats == nil {
+		return w.weight * (1 - 1/(1+freq))
 	}
 	norm := byte(1)
 	if w.field != nil && w.field.Kind == document.Text {

@@ -2,6 +2,7 @@ package match
 
 import (
 	"cmp"
+	"math/bits"
 
 	"github.com/sinan-search/sinan/index/document"
 	"github.com/sinan-search/sinan/index/kernel"
@@ -122,12 +123,33 @@ func (c *cursor) narrow(base uint32, docs *kernel.Bits) {
 	c.leaf.sets.giveBack()
 }
 
-// ranks gives the rank of each of some ascending documents, or -1.
+// manyDocs is from how many documents of a window it pays to count a dense term's words once for them all.
+const manyDocs = 24
+
+func (c *cursor) denseRanks(docs []uint32, ranks []int32) {
+	set := &c.Dense[docs[0]/kernel.Window]
+	if len(docs) < manyDocs {
+		for i, doc := range docs {
+			ranks[i] = int32(c.Rank(doc)) | int32(btoi(set.Has(doc))-1)
+		}
+		return
+	}
+	var before [kernel.Words]int32
+	rank := int32(c.Rank(docs[0] &^ 63))
+	for at := docs[0] / 64; at <= docs[len(docs)-1]/64; at++ {
+		before[at%kernel.Words] = rank
+		rank += int32(bits.OnesCount64(set[at%kernel.Words]))
+	}
+	for i, doc := range docs {
+		upTo := set[doc/64%kernel.Words] << (63 - doc%64)
+		ranks[i] = (before[doc/64%kernel.Words] + int32(bits.OnesCount64(upTo)) - 1) | ^int32(int64(upTo)>>63)
+	}
+}
+
+// ranks gives the rank of each of some ascending documents of one window, at least one, or -1.
 func (c *cursor) ranks(docs []uint32, ranks []int32) {
 	if c.Dense != nil {
-		for i, doc := range docs {
-			ranks[i] = int32(c.Rank(doc)) | int32(btoi(c.Dense.Has(doc))-1)
-		}
+		c.denseRanks(docs, ranks)
 		return
 	}
 	for len(docs) > 0 {
@@ -243,7 +265,7 @@ func (t *term) bound(base uint32) float64 {
 
 func (t *term) probe(docs []uint32, scores []float32) {
 	c := (*cursor)(t)
-	if t.Dense != nil {
+	if t.Dense != nil && (len(docs) < manyDocs || t.DocFreq() < t.leaf.Count()/8) {
 		set := &t.Dense[docs[0]/kernel.Window]
 		for i, doc := range docs {
 			if scores[i] = miss; set.Has(doc) {
@@ -295,9 +317,11 @@ func (t *term) collectFew(base uint32, mask *kernel.Bits, floor float64, out *ba
 		return false
 	}
 	out.list(base, docs)
-	for i, doc := range out.docs[:out.n] {
-		out.scores[i] = (*cursor)(t).score(doc, float32(t.Freq(t.Rank(doc))))
-	}
+	(*cursor)(t).inChunks(out.docs[:out.n], func(from int, ranks []int32) {
+		for i, rank := range ranks {
+			out.scores[from+i] = (*cursor)(t).score(out.docs[from+i], float32(t.Freq(uint32(rank))))
+		}
+	})
 	out.prune(floor)
 	return true
 }

@@ -16,12 +16,14 @@ type Skipper interface {
 // A termWalk visits the terms of a range. It leaps over those whose common start Accept has ruled out.
 type termWalk struct {
 	*segment.TermIter
-	r       TermRange
-	skipper Skipper // nil if Accept is none
-	end     int
-	fed     []byte // the start of a term that Accept has taken
-	states  []int  // before each of those bytes, and after the last
-	target  []byte
+	r        TermRange
+	skipper  Skipper // nil if Accept is none
+	end      int
+	fed      []byte // the start of a term that Accept has taken
+	states   []int  // before each of those bytes, and after the last
+	target   []byte
+	likely   []int32 // if sketched, the only ordinals left to try
+	sketched bool
 }
 
 func (q TermRange) walk(d *segment.Dictionary) *termWalk {
@@ -34,7 +36,22 @@ func (q TermRange) walk(d *segment.Dictionary) *termWalk {
 	return w
 }
 
+// walk is the range's walk, led by a sketch if one can help.
+func (s *scope) walk(q TermRange, v *segment.View, f *segment.Field) *termWalk {
+	w := q.walk(f.Terms)
+	if near, ok := q.Accept.(Neighbourhood); ok {
+		if k := s.sketchOf(v, f, w.end-(w.Ord()+1)); k != nil {
+			text, edits := near.Centre()
+			w.likely, w.sketched = k.near(text, edits, w.Ord()+1, w.end), true
+		}
+	}
+	return w
+}
+
 func (w *termWalk) next() bool {
+	if w.sketched {
+		return w.nextLikely()
+	}
 	for more := w.Next(); more && w.Ord() < w.end; {
 		switch term := w.Term(); {
 		case w.r.Accept == nil:
@@ -45,6 +62,16 @@ func (w *termWalk) next() bool {
 			return true
 		default:
 			more = w.Next()
+		}
+	}
+	return false
+}
+
+func (w *termWalk) nextLikely() bool {
+	for len(w.likely) > 0 {
+		w.SkipTo(int(w.likely[0]))
+		if w.likely = w.likely[1:]; w.feed(w.Term()) && w.r.Accept.IsMatch(w.states[len(w.fed)]) {
+			return true
 		}
 	}
 	return false

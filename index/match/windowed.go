@@ -19,6 +19,12 @@ type selective interface {
 	findAmong(base uint32, matches *kernel.Bits, scores *[kernel.Window]float32)
 }
 
+// A thinner is a finder that can tell cheaply of many documents that they score too little.
+type thinner interface {
+	// thin drops some of the documents that do not match, or score less than floor.
+	thin(base uint32, docs *kernel.Bits, floor float64)
+}
+
 // windowed is the scorer of a finder. It keeps what it has found in the last window.
 type windowed struct {
 	finder
@@ -85,9 +91,12 @@ func (w *windowed) probe(docs []uint32, scores []float32) {
 	}
 }
 
-func (w *windowed) collect(base uint32, mask *kernel.Bits, _ float64, out *batch) {
+func (w *windowed) collect(base uint32, mask *kernel.Bits, floor float64, out *batch) {
 	docs := w.leaf.start(base, mask)
 	defer w.leaf.sets.giveBack()
+	if f, ok := w.finder.(thinner); ok && floor > 0 && w.base != base {
+		f.thin(base, docs, floor)
+	}
 	w.narrow(base, docs)
 	out.list(base, docs)
 	for i, doc := range out.docs[:out.n] {

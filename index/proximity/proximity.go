@@ -104,10 +104,23 @@ func (r Any) find(t *Text) []Span {
 	lists, n := t.findAll(r, false)
 	found := t.room(n)
 	for _, list := range lists {
+		if len(list) == n && inOrder(list) {
+			return list
+		}
 		found = append(found, list...)
 	}
 	slices.SortStableFunc(found, func(a, b Span) int { return cmp.Or(a.Start-b.Start, a.End-b.End) })
 	return found
+}
+
+// inOrder reports whether no two matches have one start, so that their ends need no sorting.
+func inOrder(list []Span) bool {
+	for i := 1; i < len(list); i++ {
+		if list[i-1].Start >= list[i].Start {
+			return false
+		}
+	}
+	return true
 }
 
 // A Filter keeps the matches of Rule that stand in a relation to some match of Other, or with Not to none.

@@ -115,12 +115,46 @@ func IsBounded(r Rule) bool {
 		return slices.ContainsFunc(r, IsBounded)
 	case Cluster:
 		return slices.ContainsFunc(r, IsBounded)
-	case Minimal:
-		return IsBounded(r.Rule)
-	case Filter:
-		return IsBounded(r.Rule)
-	case whole:
-		return IsBounded(r.Rule)
 	}
-	return false
+	return inner(r) != nil && IsBounded(inner(r))
+}
+
+// Leads appends some words, maybe more than once, whose occurrences a rule's matches never outnumber.
+func Leads(dst []Word, r Rule) []Word {
+	var parts []Rule
+	switch r := r.(type) {
+	case Word:
+		return append(dst, r)
+	case Any:
+		parts = r
+	case Cluster:
+		parts = r
+	case Sequence:
+		parts = r[:1]
+	default:
+		return Leads(dst, inner(r))
+	}
+	for _, part := range parts {
+		dst = Leads(dst, part)
+	}
+	return dst
+}
+
+// inner returns the rule whose matches another keeps, changes or joins, or nil if there is no one such.
+func inner(r Rule) Rule {
+	switch r := r.(type) {
+	case Limit:
+		return r.Rule
+	case Minimal:
+		return r.Rule
+	case Filter:
+		return r.Rule
+	case Padded:
+		return r.Rule
+	case whole:
+		return r.Rule
+	case repeated:
+		return r.Rule
+	}
+	return nil
 }

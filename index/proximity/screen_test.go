@@ -51,7 +51,13 @@ func TestAScreenPassesEveryMatchAndLittleElse(t *testing.T) {
 		screen.Sift(r, places)
 		for i := range docs {
 			text := Text{Positions: func(word int, dst []uint32) []uint32 { return append(dst, docs[i][word]...) }}
-			if found := text.Find(r); len(found) > 0 && places[i] == 0 {
+			most := 0
+			for _, word := range Leads(nil, r) {
+				most += len(docs[i][word])
+			}
+			if found := text.Find(r); len(found) > most {
+				t.Fatalf("%#v finds %v in %v, more than %d", r, found, docs[i], most)
+			} else if len(found) > 0 && places[i] == 0 {
 				t.Fatalf("%#v finds %v in %v, which is ruled out", r, found, docs[i])
 			} else if len(found) == 0 {
 				if misses++; places[i] != 0 {

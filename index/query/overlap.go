@@ -55,6 +55,9 @@ func (o *overlap) settle(q match.Query, seen firstSeen) match.Query {
 			seen = nil
 		}
 		q.Must, q.Should = o.settleAll(q.Must, nil), o.settleAll(q.Should, seen)
+		if q.MinShould <= 1 {
+			q.Should = flattened(q.Should)
+		}
 		return q
 	case match.DisMax:
 		if q.TieBreaker == 1 {
@@ -75,4 +78,16 @@ func (o *overlap) settleAll(queries []match.Query, seen firstSeen) []match.Query
 		settled[i] = o.settle(q, seen)
 	}
 	return settled
+}
+
+// flattened replaces each plain choice among some alternatives by its own, so that they are all pruned together.
+func flattened(alternatives []match.Query) (flat []match.Query) {
+	for _, q := range alternatives {
+		if b, ok := q.(match.Bool); ok && len(b.Should) > 0 && len(b.Must)+len(b.Filter)+len(b.MustNot) == 0 && b.MinShould <= 1 {
+			flat = append(flat, b.Should...)
+		} else {
+			flat = append(flat, q)
+		}
+	}
+	return flat
 }

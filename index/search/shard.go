@@ -85,7 +85,7 @@ func (p *Plan) Query(ctx context.Context, s Shard) (*Result, error) {
 			break
 		}
 		if err = p.run(limited, s, result); err == nil && p.request.suggest != nil {
-			err = p.suggest(limited, result)
+			err = p.suggest(limited, s.Filters, result)
 		}
 	}
 	if failure != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/sinan-search/sinan/index/query"
 	"github.com/sinan-search/sinan/index/suggest"
 	"github.com/sinan-search/sinan/internal/answer"
+	"github.com/sinan-search/sinan/internal/cache"
 	"github.com/sinan-search/sinan/internal/jsonx"
 )
 
@@ -38,11 +39,11 @@ func suggestFromURL(params url.Values) (*suggest.Request, error) {
 	return suggest.Parse(v)
 }
 
-func (p *Plan) suggest(ctx context.Context, result *Result) error {
+func (p *Plan) suggest(ctx context.Context, filters *cache.Shelf, result *Result) error {
 	views, budget := result.shard.Views, answer.BudgetOf(ctx)
 	return hits.WithWriter(func(w *hits.Writer) (err error) {
 		result.Suggested, err = p.request.suggest.Run(ctx, suggest.Shard{
-			Views: views, Mapping: p.context.Mapping, Context: &p.context,
+			Views: views, Filters: filters, Mapping: p.context.Mapping, Context: &p.context,
 			AppendHit: func(dst []byte, view int, doc uint32, score float32) ([]byte, error) {
 				out, err := w.AppendSuggested(dst, p.hits, &result.shard, &match.Hit{Segment: views[view].Segment, Doc: doc, Score: score})
 				if err != nil {

@@ -32,6 +32,15 @@ func (it *TermIter) Advance(target []byte) bool {
 	return true
 }
 
+// SkipTo moves on to the later term that has an ordinal.
+func (it *TermIter) SkipTo(ord int) {
+	if ord/groupSize*groupSize > it.next.ord {
+		it.next = it.d.group(ord / groupSize)
+	}
+	for it.next.ord <= ord && it.Next() {
+	}
+}
+
 // reach reads on to the first entry before end that is at or after target, without putting terms together. The last
 // entry read is below the target, and starts with so many of its bytes. The one found is target[:shared] and then rest,
 // and its info is zero if there is none.

@@ -13,6 +13,7 @@ import (
 	"github.com/sinan-search/sinan/index/query"
 	"github.com/sinan-search/sinan/index/segment"
 	"github.com/sinan-search/sinan/internal/apierr"
+	"github.com/sinan-search/sinan/internal/cache"
 	"github.com/sinan-search/sinan/internal/jsonx"
 )
 
@@ -35,6 +36,7 @@ type suggestion struct {
 // A Shard is one copy to draw suggestions from.
 type Shard struct {
 	Views   []segment.View
+	Filters *cache.Shelf // may be nil
 	Mapping *mapping.Mapping
 	Context *query.Context // for the queries of collate
 	// AppendHit appends the members of a completion's document: its names, _score and source.

@@ -5,7 +5,8 @@ import (
 	"slices"
 
 	"github.com/sinan-search/sinan/analysis"
-	"github.com/sinan-search/sinan/index/segment"
+	"github.com/sinan-search/sinan/index/match"
+	"github.com/sinan-search/sinan/index/query/pattern"
 	"github.com/sinan-search/sinan/internal/apierr"
 	"github.com/sinan-search/sinan/internal/jsonx"
 )
@@ -39,10 +40,10 @@ func (c corrector) similar(j *job, field, word string, n int) (options []Option)
 	for _, v := range j.Views {
 		docs += float64(v.Live)
 	}
-	sp, freq := speller{word: []rune(word), swaps: true, most: c.edits}, float64(j.count(field, word, false))
+	run, freq := []rune(word), float64(j.count(field, word, false))
 	han := j.hanField(field, word)
 	if han != nil {
-		freq, c.shortest = float64(j.docsWith(han, sp.word)), c.hanShortest
+		freq, c.shortest = float64(j.docsWith(han, run)), c.hanShortest
 	}
 	most, above := c.maxFreq, c.leastFreq
 	if most < 1 {
@@ -54,34 +55,20 @@ func (c corrector) similar(j *job, field, word string, n int) (options []Option)
 	if c.mode == "popular" {
 		above = max(above, freq)
 	}
-	if len(sp.word) < c.shortest || c.mode == "missing" && freq > 0 || freq > most {
+	if len(run) < c.shortest || c.mode == "missing" && freq > 0 || freq > most {
 		return nil
 	}
 	if han != nil {
-		return c.order.best(slices.DeleteFunc(c.similarHan(j, han, sp.word), func(o Option) bool { return float64(o.Freq) <= above }), n)
+		return c.order.best(slices.DeleteFunc(c.similarHan(j, han, run), func(o Option) bool { return float64(o.Freq) <= above }), n)
 	}
-	places := map[string]int{}
-	var other []rune
-	near := sp.screen()
-	j.scan(field, []byte(string(sp.word[:min(c.prefix, len(sp.word))])), func(view int, _ *segment.Dictionary, it *segment.TermIter) {
-		if !near(it.Term()) {
-			return
+	near := pattern.NewFuzzy(word, c.edits, c.prefix, true)
+	terms := match.Prefix(field, near.Prefix())
+	terms.Accept = near
+	for term, docFreq := range match.NewShard(j.Views).Keeping(j.Filters).Terms(terms) {
+		if score := near.Similarity(term); string(term) != word && score >= float32(c.accuracy) {
+			options = append(options, Option{Text: string(term), Score: score, Freq: int(docFreq)})
 		}
-		if other = appendUnits(other[:0], it.Term(), true); max(len(other)-len(sp.word), len(sp.word)-len(other)) > c.edits {
-			return
-		}
-		edits, _ := sp.edits(other, false)
-		score := 1 - float32(edits)/float32(min(len(other), len(sp.word)))
-		if edits == 0 || edits > c.edits || score < float32(c.accuracy) {
-			return
-		}
-		at, seen := places[string(it.Term())]
-		if !seen {
-			at, options = len(options), append(options, Option{Text: string(it.Term()), Score: score})
-			places[options[at].Text] = at
-		}
-		options[at].Freq += int(j.Views[view].LiveDocFreq(j.Views[view].Field(field), it.Info()))
-	})
+	}
 	return c.order.best(slices.DeleteFunc(options, func(o Option) bool { return float64(o.Freq) <= max(above, 0) }), n)
 }
 

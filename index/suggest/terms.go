@@ -3,7 +3,6 @@ package suggest
 import (
 	"bytes"
 	"slices"
-	"unicode/utf8"
 
 	"github.com/sinan-search/sinan/index/match"
 	"github.com/sinan-search/sinan/index/segment"
@@ -41,24 +40,6 @@ type speller struct {
 	swaps bool // two neighbours that change places are one edit
 	most  int
 	rows  [3][]int
-}
-
-// screen returns a quick test that every term within the allowed edits passes, and few others: each ASCII character
-// that the word lacks costs an edit.
-func (s *speller) screen() func(term []byte) bool {
-	var foreign [256]uint8
-	for c := range utf8.RuneSelf {
-		if !slices.Contains(s.word, rune(c)) {
-			foreign[c] = 1
-		}
-	}
-	return func(term []byte) bool {
-		edits := 0
-		for _, c := range term {
-			edits += int(foreign[c])
-		}
-		return edits <= s.most
-	}
 }
 
 // edits returns the edits that make other, or with prefix its shortest start that needs no more than are allowed, and

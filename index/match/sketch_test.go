@@ -1,0 +1,44 @@
+package match
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/sinan-search/sinan/index/query/pattern"
+	"github.com/sinan-search/sinan/index/segment"
+	"github.com/sinan-search/sinan/index/segment/segmenttest"
+	"github.com/sinan-search/sinan/internal/cache"
+)
+
+func TestASketchFindsTheTermsThatAWalkDoes(t *testing.T) {
+	g := generator{Rand: rand.New(rand.NewPCG(3, 0))}
+	word := func() string {
+		stem := pick(g, "", "", "", "a-long-start")
+		return stem + string(several(1+g.IntN(7), func() rune { return pick(g, []rune("aabcdeqA1é书😀")...) }))
+	}
+	docs := segmenttest.Docs(g.Rand, 300)
+	for i := range docs {
+		docs[i].Terms["body"] = several(20, word)
+	}
+	views := []segment.View{segmenttest.View(docs, func(d segmenttest.Doc) bool { return d.SeqNo%7 == 0 })}
+	shelf := &cache.Shelf{Cache: cache.New(cache.LRU, 1<<24), Account: new(cache.Account)}
+	list := func(s *Shard, r TermRange) (terms string) {
+		for term, docFreq := range s.Terms(r) {
+			terms += fmt.Sprintf("%s=%d ", term, docFreq)
+		}
+		return terms
+	}
+	for range 600 {
+		text := word()
+		near := pattern.NewFuzzy(text, g.IntN(3), pick(g, 0, 0, 1), g.IntN(2) == 0)
+		r := Prefix("body", near.Prefix())
+		r.Accept = near
+		if got, want := list(NewShard(views).Keeping(shelf), r), list(NewShard(views), r); got != want {
+			t.Fatalf("near %q:\n got %s\nwant %s", text, got, want)
+		}
+	}
+	if shelf.Account.Hits.Load() < 200 {
+		t.Errorf("a sketch was used %d times", shelf.Account.Hits.Load())
+	}
+}
