@@ -23,8 +23,8 @@ func TestBestDocumentsAgainstSorting(t *testing.T) {
 			tags[i][1] = 5 + i%2
 		}
 		sources[i] = fmt.Sprintf(`{"tag":[%d,%d],"t":"%s"`, tags[i][0], tags[i][1], strings.Repeat("a ", 1+m.IntN(9))+strings.Repeat("b ", m.IntN(30)))
-		for k, field := range []string{"row", "time", "dice", "gaps"} {
-			value := []int{i, i/3 + m.IntN(50), m.IntN(400), m.IntN(9)}[k]
+		for k, field := range []string{"row", "time", "dice", "gaps", "era"} {
+			value := []int{i, i/3 + m.IntN(50), m.IntN(400), m.IntN(9), i * i / (docs * docs / 12)}[k]
 			if field == "gaps" && i > 15000 && m.IntN(2) == 0 {
 				value = -1
 			} else {
@@ -35,7 +35,7 @@ func TestBestDocumentsAgainstSorting(t *testing.T) {
 		sources[i] += "}"
 	}
 	shard := newShard(`{"t":{"type":"text"},"tag":{"type":"long"},"row":{"type":"long"},"time":{"type":"long"},"dice":{"type":"long"},
-		"gaps":{"type":"long"}}`, sources[:9000], sources[9000:14000], sources[14000:])
+		"gaps":{"type":"long"},"era":{"type":"long"}}`, sources[:9000], sources[9000:14000], sources[14000:])
 	query := match.Term{Field: "t", Term: []byte("b")}
 	var ranked []int
 	for _, hit := range must(match.Search(t.Context(), shard.Views, &match.Request{Query: query, Size: docs})).Hits {
@@ -67,13 +67,14 @@ func TestBestDocumentsAgainstSorting(t *testing.T) {
 			}
 			return differ("ids", fmt.Sprint(ids), fmt.Sprint(rows[:min(size, len(rows))]))
 		})
-		by, most := pick(m, "dice", "gaps", ""), docs
+		by, most := pick(m, "dice", "gaps", "era", ""), docs
 		sampler := `"sampler":{"shard_size":30}`
 		if by != "" {
 			most = pick(m, 1, 4)
 			sampler = fmt.Sprintf(`"diversified_sampler":{"shard_size":30,"field":"%s","max_docs_per_value":%d}`, by, most)
 		}
-		each(`{`+sampler+`,"aggs":{"sum":{"sum":{"field":"row"}}}}`, func(got object, rows []int) string {
+		sampler = `{` + sampler + `,"aggs":{"sum":{"sum":{"field":"row"}}}}`
+		test := func(got object, rows []int) string {
 			taken, count, sum := map[int]int{}, 0, 0
 			for _, row := range rows {
 				value := columns[cmp.Or(by, "row")][row]
@@ -82,6 +83,10 @@ func TestBestDocumentsAgainstSorting(t *testing.T) {
 				}
 			}
 			return differ("", got, object{"doc_count": count, "sum": object{"value": float64(sum)}})
-		})
+		}
+		each(sampler, test)
+		if fault := test(decode(must(search(t, `{"a":`+sampler+`}`, query, false, shard))).(object)["a"].(object), ranked); fault != "" {
+			t.Fatalf("%s: %s", sampler, fault)
+		}
 	}
 }

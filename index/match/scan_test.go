@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/sinan-search/sinan/index/kernel"
+	"github.com/sinan-search/sinan/index/proximity"
 	"github.com/sinan-search/sinan/index/segment"
 	"github.com/sinan-search/sinan/index/segment/segmenttest"
 )
@@ -149,6 +150,35 @@ func (s *scan) nested(q Nested, boost float32) []float32 {
 	})
 }
 
+func (s *scan) positional(q Positional, boost float32) []float32 {
+	var words []string
+	text := proximity.Text{Positions: func(word int, dst []uint32) []uint32 {
+		for at, own := range words {
+			for _, term := range q.Words[word].Terms {
+				if own == string(term) {
+					dst = append(dst, uint32(at))
+				}
+			}
+		}
+		return dst
+	}}
+	frequency := func(own []string) (freq float32) {
+		words = own
+		for _, span := range text.Find(q.Rule) {
+			freq = float32(float64(freq) + 1/float64([]int{1 + span.Gaps, max(span.End-span.Start+2-proximity.Extent(q.Rule), 1)}[btoi(q.Field == "")]))
+		}
+		return freq
+	}
+	if q.Field != "" {
+		terms := slices.CompactFunc(slices.SortedFunc(slices.Values(q.Scored[0].Terms), bytes.Compare), bytes.Equal)
+		return s.bm25(q.Field, []PhraseTerm{{Term: terms[0], Or: terms[1:]}}, boost, frequency)
+	}
+	return s.each(func(_ int, d segmenttest.Doc) float32 {
+		freq := frequency(d.Terms[q.Words[0].Field])
+		return []float32{miss, boost * (1 - 1/(1+freq))}[btoi(freq > 0)]
+	})
+}
+
 // halve is the Judge of the random Custom queries.
 func halve(_ uint32, score float32) (float32, bool, error) { return score/2 + 1, score != 1, nil }
 
@@ -206,6 +236,8 @@ func (s *scan) scores(q Query, boost float32) []float32 {
 			}
 			return freq
 		})
+	case Positional:
+		return s.positional(q, boost)
 	case Combined:
 		return s.combined(q, boost)
 	case Phrase:

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"github.com/blevesearch/vellum/regexp"
 
 	"github.com/sinan-search/sinan/index/kernel"
+	"github.com/sinan-search/sinan/index/proximity"
 	"github.com/sinan-search/sinan/index/segment"
 	"github.com/sinan-search/sinan/index/segment/segmenttest"
 )
@@ -46,7 +48,7 @@ func (g generator) number(field string) int64 {
 func (g generator) leafQuery() Query {
 	text, number := pick(g, "body", "body", "title", "notes"), pick(g, segmenttest.Numbers...)
 	field := pick(g, text, pick(g, segmenttest.Keywords...))
-	switch g.IntN(25) {
+	switch g.IntN(27) {
 	case 0:
 		return pick[Query](g, All{}, All{}, None{}, Exists{pick(g, field, number)})
 	case 1, 2:
@@ -79,10 +81,28 @@ func (g generator) leafQuery() Query {
 		return Nested{segmenttest.Paths[:depth], pick[Query](g, word, Bool{Should: []Query{word}, Filter: []Query{NumberRange{path + ".size", 0, 50}}}), ScoreMode(g.IntN(5))}
 	case 15, 16:
 		return Combined{[]string{"title", "body"}, []float32{pick[float32](g, 1, 2, 3.5), pick[float32](g, 1, 1, 1.25)}, several(pick(g, 1, 1, 2), g.word)}
+	case 17, 18:
+		return g.positional(text)
 	case 14:
 		return Custom{Query: g.leafQuery(), NeedsScore: true, Rejects: true, Bind: func(Leaf) (Judge, error) { return halve, nil }}
 	}
 	return Term{Field: text, Term: g.word()}
+}
+
+func (g generator) positional(field string) Query {
+	words := several(3, func() Terms {
+		return Terms{field, several(pick(g, 1, 1, 3), func() []byte { return pick(g, g.word(), []byte("w1"), []byte("w2")) })}
+	})
+	a, b, c := proximity.Word(0), proximity.Word(1), proximity.Word(2)
+	q, gaps, ordered := Positional{Words: words, Candidates: Bool{Should: []Query{words[0], words[1]}}}, pick(g, 0, 2, 40), g.IntN(2) == 0
+	if q.Rule = proximity.All([]proximity.Rule{a, proximity.Minimal{Rule: proximity.Any{b, c}}}, ordered, pick(g, gaps, -1)); g.IntN(3) == 0 {
+		return q
+	}
+	q.Field, q.Scored, q.Rule = field, words[:1], pick(g,
+		proximity.Near([]proximity.Rule{a, b}, gaps, ordered),
+		proximity.Rule(proximity.Limit{Rule: proximity.Any{a, b}, Gaps: math.MaxInt, End: 1 + gaps}),
+		proximity.Rule(proximity.Filter{Rule: a, Other: c, Relation: proximity.Overlapping, Not: true, Before: gaps}))
+	return q
 }
 
 func (g generator) query(depth int) Query {

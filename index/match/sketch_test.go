@@ -3,8 +3,10 @@ package match
 import (
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"testing"
 
+	"github.com/sinan-search/sinan/index/document"
 	"github.com/sinan-search/sinan/index/query/pattern"
 	"github.com/sinan-search/sinan/index/segment"
 	"github.com/sinan-search/sinan/index/segment/segmenttest"
@@ -18,8 +20,9 @@ func TestASketchFindsTheTermsThatAWalkDoes(t *testing.T) {
 		return stem + string(several(1+g.IntN(7), func() rune { return pick(g, []rune("aabcdeqA1é书😀")...) }))
 	}
 	docs := segmenttest.Docs(g.Rand, 300)
-	for i := range docs {
-		docs[i].Terms["body"] = several(20, word)
+	for _, d := range docs {
+		d.Source = []byte(strings.Join(several(20, word), " "))
+		d.Values = []document.Value{{Len: uint32(len(d.Source))}} // of the first field
 	}
 	views := []segment.View{segmenttest.View(docs, func(d segmenttest.Doc) bool { return d.SeqNo%7 == 0 })}
 	shelf := &cache.Shelf{Cache: cache.New(cache.LRU, 1<<24), Account: new(cache.Account)}
@@ -29,16 +32,18 @@ func TestASketchFindsTheTermsThatAWalkDoes(t *testing.T) {
 		}
 		return terms
 	}
+	listed := 0
 	for range 600 {
 		text := word()
 		near := pattern.NewFuzzy(text, g.IntN(3), pick(g, 0, 0, 1), g.IntN(2) == 0)
 		r := Prefix("body", near.Prefix())
 		r.Accept = near
-		if got, want := list(NewShard(views).Keeping(shelf), r), list(NewShard(views), r); got != want {
+		got, want := list(NewShard(views).Keeping(shelf), r), list(NewShard(views), r)
+		if listed += strings.Count(want, " "); got != want {
 			t.Fatalf("near %q:\n got %s\nwant %s", text, got, want)
 		}
 	}
-	if shelf.Account.Hits.Load() < 200 {
-		t.Errorf("a sketch was used %d times", shelf.Account.Hits.Load())
+	if shelf.Account.Hits.Load() < 200 || listed < 5000 {
+		t.Errorf("a sketch was used %d times, and %d terms were listed", shelf.Account.Hits.Load(), listed)
 	}
 }
