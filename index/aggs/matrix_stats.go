@@ -91,6 +91,40 @@ func (m moments) add(values []float64) {
 	}
 }
 
+// measure makes m the moments of the first n entries of each column. It turns them into distances from their mean.
+// It reports false, and leaves them alone, if any is NaN.
+func (m moments) measure(columns [][blockRows]float64, n int) bool {
+	m[0] = float64(n)
+	for i := range columns {
+		column, total := columns[i][:n], 0.0
+		for _, v := range column {
+			total += v - column[0] // so that equal values have no variance at all
+		}
+		if m.row(i, len(columns))[0] = column[0] + total/m[0]; math.IsNaN(total) {
+			return false
+		}
+	}
+	for i := range columns {
+		r, column := m.row(i, len(columns)), columns[i][:n]
+		var second, third, fourth float64
+		mean := r[0]
+		for k, v := range column {
+			v -= mean
+			square := v * v
+			column[k], second, third, fourth = v, second+square, third+square*v, fourth+square*square
+		}
+		r[1], r[2], r[3] = second, third, fourth
+		for j := range i {
+			products := 0.0
+			for k, other := range columns[j][:n] {
+				products += column[k] * other
+			}
+			r[momentsPerRow+j] = products
+		}
+	}
+	return true
+}
+
 func (m moments) merge(o moments, fields int) {
 	a, b := m[0], o[0]
 	n := a + b
@@ -125,21 +159,28 @@ func (a *matrixStats) bind(c *Collector) (pass, error) {
 			for i, v := range columns {
 				readers[i] = v.oneEach(w, a.mode, &table[i])
 			}
+			own := a.empty()
+			sums := func(slot uint32) moments {
+				if results[slot].Sums == nil {
+					results[slot].Sums = a.empty()
+				}
+				return results[slot].Sums
+			}
 			return func(b *batch) {
 				for _, read := range readers {
 					read(b)
+				}
+				if b.alike && own.measure(table, len(b.slots)) {
+					sums(b.slots[0]).merge(own, len(row))
+					return
 				}
 				for entry, slot := range b.slots {
 					for i := range row {
 						row[i] = table[i][entry]
 					}
-					if slices.ContainsFunc(row, math.IsNaN) {
-						continue
+					if !slices.ContainsFunc(row, math.IsNaN) {
+						sums(slot).add(row)
 					}
-					if results[slot].Sums == nil {
-						results[slot].Sums = a.empty()
-					}
-					moments(results[slot].Sums).add(row)
 				}
 			}
 		})

@@ -1,7 +1,8 @@
 // Package geo reads, stores and measures points on the Earth as Elasticsearch does.
 //
 // point.go has the stored form, parse.go the ways that users write a point, distance.go lengths and their units,
-// sieve.go quick tests of stored points, and cells.go the geohash and map-tile grids. Errors are apierr errors.
+// shape.go and polygon.go areas, sieve.go quick tests of stored points, and cells.go the geohash and map-tile grids.
+// Errors are apierr errors.
 package geo
 
 import "math"

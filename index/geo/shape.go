@@ -11,32 +11,6 @@ import (
 	"github.com/sinan-search/sinan/internal/jsonx"
 )
 
-// A Polygon has straight edges on the flat map. Its last corner is its first.
-type Polygon []Point
-
-// Holds reports whether p is on an edge, or a line eastwards from it crosses an odd number of them.
-func (corners Polygon) Holds(p Point) bool {
-	inside, edge := corners.locate(p)
-	return inside || edge
-}
-
-func (corners Polygon) locate(p Point) (inside, edge bool) {
-	for i, b := range corners[1:] {
-		a := corners[i]
-		if p.Lat < a.Lat && p.Lat < b.Lat || p.Lat > a.Lat && p.Lat > b.Lat {
-			continue
-		}
-		side := (b.Lon-a.Lon)*(p.Lat-a.Lat) - (p.Lon-a.Lon)*(b.Lat-a.Lat)
-		if side == 0 && p.Lon >= min(a.Lon, b.Lon) && p.Lon <= max(a.Lon, b.Lon) {
-			return false, true
-		}
-		if (a.Lat > p.Lat) != (b.Lat > p.Lat) && (side > 0) == (b.Lat > a.Lat) {
-			inside = !inside
-		}
-	}
-	return inside, false
-}
-
 // A Box lies between two latitudes and two longitudes. It crosses the date line if West is above East.
 type Box struct{ South, North, West, East float64 }
 
@@ -148,9 +122,9 @@ func (s *Shape) points(o *jsonx.Object, v *jsonx.Value) (all []Point) {
 // addPolygon adds a ring less the rings after it. As in Elasticsearch, one that is over half the map wide and runs
 // against its orientation is the one across the date line.
 func (s *Shape) addPolygon(o *jsonx.Object, v *jsonx.Value) {
-	var rings []Polygon
+	var rings [][]Point
 	for _, item := range v.GetArray() {
-		ring := Polygon(s.points(o, item))
+		ring := s.points(o, item)
 		if rings = append(rings, ring); len(ring) < 4 || ring[0] != ring[len(ring)-1] {
 			rings = nil
 			break
@@ -175,13 +149,15 @@ func (s *Shape) addPolygon(o *jsonx.Object, v *jsonx.Value) {
 		}
 		return p
 	}
+	var polygons []*Polygon
 	for _, ring := range rings {
 		for i := range ring {
 			ring[i] = unwrap(ring[i])
 		}
+		polygons = append(polygons, NewPolygon(ring))
 	}
 	s.parts = append(s.parts, func(p Point) bool {
 		p = unwrap(p)
-		return rings[0].Holds(p) && !slices.ContainsFunc(rings[1:], func(hole Polygon) bool { inside, _ := hole.locate(p); return inside })
+		return polygons[0].Holds(p) && !slices.ContainsFunc(polygons[1:], func(hole *Polygon) bool { inside, _ := hole.locate(p); return inside })
 	})
 }

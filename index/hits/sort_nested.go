@@ -1,8 +1,8 @@
 package hits
 
 import (
+	"cmp"
 	"math"
-	"math/bits"
 
 	"github.com/sinan-search/sinan/index/kernel"
 	"github.com/sinan-search/sinan/index/match"
@@ -11,7 +11,8 @@ import (
 )
 
 // nestedRivals returns the Rivals of a sort by the stored numbers of nested objects one level down, or nil. A document
-// can only reach a value if one of its objects that the filter takes does, or for a sum reaches its share of it.
+// can only reach a value if one of its objects that the filter takes does, or for a sum if those on its side of
+// zero do together.
 func (k sortKey) nestedRivals(c query.Context, field string) func(*segment.Segment) (match.Narrower, error) {
 	n := k.nested
 	if n == nil || n.inner != nil || len(c.Mapping.NestedChain(n.path)) != len(c.Mapping.NestedChain(c.Nested))+1 ||
@@ -30,37 +31,67 @@ func (k sortKey) nestedRivals(c query.Context, field string) func(*segment.Segme
 		}
 		column := objects.Field(field).Column
 		prober, err := match.NewProber([]segment.View{{Segment: objects.Segment, Live: objects.Count()}}, match.Constant{Query: filter}, nil)
-		var children, parents kernel.Bits
+		r := &nestedRivals{objects: objects, column: column, prober: prober}
 		return func(base uint32, docs *kernel.Bits, worst match.SortValue) error {
-			reach, top := worst.Num, min(base+kernel.Window, s.Count())
+			reach := worst.Num
 			if k.reduces() && (reach == math.MinInt32 || reach == math.MaxInt32 || reach == math.MinInt64 || reach == math.MaxInt64) {
 				return nil // results are clamped to these
 			}
-			if k.mode == "sum" && (reach > 0) == k.Desc {
-				reach /= int64(max(1, objects.MostChildren(base, top)))
+			nearest, total := reach, 0.0
+			if k.mode == "sum" && reach != 0 && (reach > 0) == k.Desc {
+				nearest, total = int64(cmp.Compare(reach, 0)), math.Abs(float64(reach))
 			}
-			lo, hi := int64(math.MinInt64), reach
+			lo, hi := int64(math.MinInt64), nearest
 			if k.Desc {
-				lo, hi = reach, math.MaxInt64
+				lo, hi = nearest, math.MaxInt64
 			}
-			parents = kernel.Bits{}
-			first, end := objects.First(base), objects.First(top)
-			for window := first &^ (kernel.Window - 1); window < end; window += kernel.Window {
-				children.Fill(end - window)
-				column.Narrow(window, &children, lo, hi)
-				if err := prober.Thin(objects.Segment, window, &children); err != nil {
-					return err
-				}
-				for i, w := range &children {
-					for ; w != 0; w &= w - 1 {
-						if child := window + uint32(i*64+bits.TrailingZeros64(w)); child >= first {
-							parents.Set(objects.Parent(child))
-						}
-					}
-				}
-			}
-			docs.And(&parents)
-			return nil
+			return r.narrow(base, min(base+kernel.Window, s.Count()), docs, lo, hi, total)
 		}, err
 	}
+}
+
+// nestedRivals looks at the values of the objects that a filter takes, a window at a time.
+type nestedRivals struct {
+	objects *segment.Nested
+	column  *segment.Column
+	prober  *match.Prober
+
+	children, parents kernel.Bits
+	listed            []uint32
+	values            []int64
+}
+
+// narrow keeps the documents from base up to top that have values from lo to hi, whose magnitudes come to total.
+func (r *nestedRivals) narrow(base, top uint32, docs *kernel.Bits, lo, hi int64, total float64) error {
+	const rounding = 1 + 1e-6
+	r.parents = kernel.Bits{}
+	first, end := r.objects.First(base), r.objects.First(top)
+	last, sum := uint32(kernel.End), 0.0
+	for window := first &^ (kernel.Window - 1); window < end; window += kernel.Window {
+		r.children = kernel.Bits{}
+		r.children.SetRange(max(first, window)-window, min(end-window, kernel.Window))
+		r.column.Narrow(window, &r.children, lo, hi)
+		if err := r.prober.Thin(r.objects.Segment, window, &r.children); err != nil {
+			return err
+		}
+		r.listed = r.children.Docs(window, r.listed[:0])
+		parents := r.objects.ParentsOf(r.listed, r.listed)
+		if total == 0 || r.column.Multi() {
+			for _, parent := range parents {
+				r.parents.Set(parent)
+			}
+			continue
+		}
+		r.values = r.column.Gather(window, &r.children, r.values[:0])
+		for i, parent := range parents {
+			if parent != last {
+				last, sum = parent, 0
+			}
+			if sum += math.Abs(float64(r.values[i])); sum*rounding >= total {
+				r.parents.Set(parent)
+			}
+		}
+	}
+	docs.And(&r.parents)
+	return nil
 }

@@ -36,6 +36,13 @@ var full = func() (b Bits) {
 // Set adds the document, given by its number in the segment or in the window.
 func (b *Bits) Set(doc uint32) { b[doc/64%Words] |= 1 << (doc % 64) }
 
+// SetRange adds the documents from first up to end, given by their numbers in the window.
+func (b *Bits) SetRange(first, end uint32) {
+	for ; first < end; first = first/64*64 + 64 {
+		b[first/64] |= (1<<min(end-first, 64) - 1) << (first % 64)
+	}
+}
+
 // Clear removes the document, given by its number in the segment or in the window.
 func (b *Bits) Clear(doc uint32) { b[doc/64%Words] &^= 1 << (doc % 64) }
 

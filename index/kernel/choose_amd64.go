@@ -38,6 +38,9 @@ func prefixSumAVX2(values []uint32, base uint32)
 func keepRangeAVX2(words []uint64, src *byte, l *layout, lo, span uint32)
 
 //go:noescape
+func failWideAVX2(src *byte, lo, span uint64, gapFrom, gap uint32) uint64
+
+//go:noescape
 func intersectAVX2(at *int32, docs *uint32, wanted []uint32)
 
 //go:noescape
@@ -80,6 +83,13 @@ func keepRange(words []uint64, src []byte, width uint8, lo, span uint32) {
 	} else {
 		keepRangeGo(words, src, width, lo, span)
 	}
+}
+
+func keepWide(w uint64, src []byte, lo, span uint64, gapFrom, gap uint32) uint64 {
+	if hasAVX2 { // it compares with signs, so each bound is moved by half of all numbers
+		return w &^ failWideAVX2(&src[0], lo^1<<63, span^1<<63, gapFrom^1<<31, gap^1<<31)
+	}
+	return keepWideGo(w, src, lo, span, gapFrom, gap)
 }
 
 func intersect(at []int32, docs, wanted []uint32) {

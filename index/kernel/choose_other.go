@@ -10,6 +10,10 @@ func keepRange(words []uint64, src []byte, width uint8, lo, span uint32) {
 	keepRangeGo(words, src, width, lo, span)
 }
 
+func keepWide(w uint64, src []byte, lo, span uint64, gapFrom, gap uint32) uint64 {
+	return keepWideGo(w, src, lo, span, gapFrom, gap)
+}
+
 func intersect(at []int32, docs, wanted []uint32) { intersectGo(at, docs, wanted) }
 
 func score(scores []float32, docs, freqs []uint32, norms []byte, inverse *[256]float32, weight float32) {

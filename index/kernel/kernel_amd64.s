@@ -327,3 +327,42 @@ TEXT ·orAVX2(SB), NOSPLIT, $0-16
 	MOVQ b+0(FP), DI
 	MOVQ o+8(FP), SI
 	COMBINE(VPOR)
+
+// FAIL_FOUR sets the low four bits of r to whether each of four numbers is outside the range or in the gap.
+#define FAIL_FOUR(at, r) \
+	VMOVDQU   at(SI)(BX*1), Y0; \
+	VPSUBQ    Y4, Y0, Y1;       \
+	VPSUBD    Y6, Y0, Y0;       \
+	VPCMPGTQ  Y5, Y1, Y1;       \
+	VPCMPGTD  Y0, Y7, Y0;       \
+	VPSLLQ    $32, Y0, Y0;      \
+	VPOR      Y1, Y0, Y0;       \
+	VMOVMSKPD Y0, r
+
+// func failWideAVX2(src *byte, lo, span uint64, gapFrom, gap uint32) uint64
+TEXT ·failWideAVX2(SB), NOSPLIT, $0-40
+	MOVQ         src+0(FP), SI
+	VPBROADCASTQ lo+8(FP), Y4
+	VPBROADCASTQ span+16(FP), Y5
+	MOVL         gapFrom+24(FP), AX
+	VMOVD        AX, X6
+	VPBROADCASTD X6, Y6
+	MOVL         gap+28(FP), AX
+	VMOVD        AX, X7
+	VPBROADCASTD X7, Y7
+	XORL         BX, BX
+	XORL         AX, AX
+
+eight:
+	FAIL_FOUR(0, CX)
+	FAIL_FOUR(32, DX)
+	SHLL $4, DX
+	ORL  DX, CX
+	ORQ  CX, AX
+	RORQ $8, AX
+	ADDQ $64, BX
+	CMPQ BX, $512
+	JL   eight
+	MOVQ AX, ret+32(FP)
+	VZEROUPPER
+	RET

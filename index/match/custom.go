@@ -22,10 +22,13 @@ type Custom struct {
 	// Ceiling, if set, returns a factor by which the function never raises a score further, so that documents which
 	// score too little can be passed over. It may be infinite.
 	Ceiling func(l Leaf) float64
+	// Least is a score below which the function rejects every document, so that with Ceiling they can be passed over.
+	Least float64
 	// Most, if not zero, is a score that the function never exceeds.
 	Most float64
-	// Rivals, if set, returns a field of numbers that all matches have, and a sieve that one must pass to reach a score.
-	Rivals func(score float64) (field string, sieve kernel.Sieve)
+	// Rivals, if set, returns a field of numbers, and a sieve that a document which has any must pass to reach a share of
+	// what Ceiling, or else Most, allows it.
+	Rivals func(share float64) (field string, sieve kernel.Sieve)
 	// Description, if set, decides what matches in a segment, given the mapping. The matches may be cached under it.
 	Description string
 	// Bind is called by each goroutine for each segment. A nil Judge rejects all of the segment.
@@ -79,7 +82,7 @@ func (q Custom) weigh(s *scope, boost float32) weight {
 	}
 	inner, also := q.Query.weigh(s, float32(btoi(q.NeedsScore))), weighAll(s, q.Also, 1, nil)
 	return weightFunc(func(l *leaf) scorer {
-		c := &custom{scorer: inner.scorer(l), leaf: l, boost: boost, rejects: q.Rejects, rivals: q.Rivals, most: unbounded}
+		c := &custom{scorer: inner.scorer(l), leaf: l, boost: boost, rejects: q.Rejects, most: unbounded}
 		if c.scorer == nil {
 			return nil
 		}
@@ -91,16 +94,19 @@ func (q Custom) weigh(s *scope, boost float32) weight {
 		if check(err); judge == nil {
 			return nil
 		}
+		if q.Ceiling != nil && q.NeedsScore {
+			if ceiling := q.Ceiling(bound) * rounding; ceiling > 0 && ceiling*float64(boost) < unbounded {
+				c.ceiling, c.least = ceiling*float64(boost), max(0, q.Least/ceiling)
+			}
+		}
 		if c.judge = judge; boost == 0 {
 			return newConstant(l, c, 0)
 		}
 		if q.Most > 0 {
 			c.most = min(q.Most*float64(boost)*rounding, unbounded)
 		}
-		if q.Ceiling != nil && q.NeedsScore {
-			if ceiling := q.Ceiling(bound) * float64(boost) * rounding; ceiling < unbounded {
-				c.ceiling = ceiling
-			}
+		if (c.ceiling > 0 || c.most < unbounded) && !c.scorer.estimate().costly {
+			c.rivals = q.Rivals
 		}
 		return c
 	})
@@ -116,8 +122,9 @@ type custom struct {
 	ahead   []func(docs []uint32, scores []float32)
 	boost   float32
 	ceiling float64 // with the boost; zero if there is none
+	least   float64 // the query's score that a match needs
 	most    float64
-	rivals  func(score float64) (field string, sieve kernel.Sieve)
+	rivals  func(share float64) (field string, sieve kernel.Sieve)
 	rejects bool
 }
 
@@ -142,8 +149,18 @@ func (c *custom) bound(base uint32) float64 {
 }
 
 func (c *custom) narrow(base uint32, docs *kernel.Bits) {
-	if c.scorer.narrow(base, docs); c.rejects {
-		c.leaf.narrowByProbing(c, base, docs)
+	if c.least == 0 {
+		if c.scorer.narrow(base, docs); c.rejects {
+			c.leaf.narrowByProbing(c, base, docs)
+		}
+		return
+	}
+	b := c.leaf.batches.take()
+	defer c.leaf.batches.giveBack()
+	c.collectAll(base, docs, 0, b)
+	*docs = kernel.Bits{}
+	for _, doc := range b.docs[:b.n] {
+		docs.Set(doc)
 	}
 }
 
@@ -172,9 +189,20 @@ func (c *custom) probe(docs []uint32, scores []float32) {
 
 // keepRivals drops documents that cannot score as much as floor.
 func (c *custom) keepRivals(base uint32, docs *kernel.Bits, floor float64) {
-	if floor > 0 {
-		field, sieve := c.rivals(floor / float64(c.boost) / rounding)
-		c.leaf.Field(field).Column.Sift(base, docs, &sieve)
+	const precise = 1e-30 // far below it, rounding is no longer in proportion
+	most := c.most
+	if c.ceiling > 0 {
+		most = c.scorer.bound(base) * c.ceiling
+	}
+	if min(floor, floor/float64(c.boost)) < precise || most <= 0 || docs.Empty() {
+		return
+	}
+	field, sieve := c.rivals(min(1, floor/most))
+	if column := numbers(c.leaf.Segment, field); column != nil {
+		lacking := c.leaf.lacking(c.leaf.Field(field), base, docs)
+		defer c.leaf.sets.giveBack()
+		column.Sift(base, docs, &sieve)
+		docs.Or(lacking)
 	}
 }
 
@@ -182,14 +210,20 @@ func (c *custom) collect(base uint32, mask *kernel.Bits, floor float64, out *bat
 	if c.rivals != nil && floor > 0 {
 		mask = c.leaf.start(base, mask)
 		defer c.leaf.sets.giveBack()
+		c.scorer.narrow(base, mask)
 		c.keepRivals(base, mask, floor)
 	}
-	if c.ceiling > 0 && !c.rejects {
-		floor /= c.ceiling
-	} else {
-		floor = 0
+	c.collectAll(base, mask, floor, out)
+}
+
+// collectAll is collect for a mask that has been sifted.
+func (c *custom) collectAll(base uint32, mask *kernel.Bits, floor float64, out *batch) {
+	needed := c.least
+	if c.ceiling > 0 {
+		needed = max(needed, floor/c.ceiling)
 	}
-	c.scorer.collect(base, mask, floor, out)
+	c.scorer.collect(base, mask, needed, out)
+	out.prune(needed)
 	c.rescore(out.docs[:out.n], out.scores[:out.n])
 	out.prune(0)
 }

@@ -1,9 +1,6 @@
 package match
 
-import (
-	"github.com/sinan-search/sinan/index/kernel"
-	"github.com/sinan-search/sinan/index/segment"
-)
+import "github.com/sinan-search/sinan/index/segment"
 
 // Nested matches the documents that have a nested object which matches the query.
 type Nested struct {
@@ -59,67 +56,14 @@ func (q Nested) weigh(s *scope, boost float32) weight {
 		}
 		own := l.below.take()
 		own.enter(below.views[l.index], l.index)
-		j := &join{objects: objects, leaf: own, scorer: inner.scorer(own), parents: l.Count(), mode: q.Mode}
-		switch {
-		case j.scorer == nil:
+		j := &join{objects: objects, above: l, leaf: own, scorer: inner.scorer(own), mode: q.Mode, scoring: boost > 0}
+		if j.scorer == nil {
 			return nil
-		case boost == 0:
-			return newConstant(l, newWindowed(l, j, 0), 0)
 		}
-		return newWindowed(l, j, unbounded)
+		joined := joined{newWindowed(l, j, 0), j}
+		if boost == 0 {
+			return newConstant(l, joined, 0)
+		}
+		return joined
 	})
-}
-
-// join finds the parents of matching objects.
-type join struct {
-	objects *segment.Nested
-	leaf    *leaf // in the objects
-	scorer  scorer
-	parents uint32
-	mode    ScoreMode
-}
-
-func (j *join) estimate() estimate {
-	return estimate{most: min(j.parents, j.scorer.estimate().most), costly: true}
-}
-
-func (j *join) next(doc uint32) uint32 {
-	if doc < j.parents {
-		if child := j.objects.First(doc); child < j.objects.Count() {
-			if child = j.scorer.next(child); child < j.objects.Count() {
-				return j.objects.Parent(child)
-			}
-		}
-	}
-	return kernel.End
-}
-
-func (j *join) find(base uint32, matches *kernel.Bits, scores *[kernel.Window]float32) {
-	b := j.leaf.batches.take()
-	defer j.leaf.batches.giveBack()
-	var total, count float64
-	first, end := j.objects.First(base), j.objects.First(min(base+kernel.Window, j.parents))
-	for window := windowOf(first); window < end; window += kernel.Window {
-		j.scorer.collect(window, nil, 0, b)
-		for i, child := range b.docs[:b.n] {
-			if child < first || child >= end {
-				continue
-			}
-			parent, score := j.objects.Parent(child), float64(b.scores[i])
-			switch count++; {
-			case !matches.Has(parent):
-				total, count = score, 1
-			case j.mode == ScoreMax:
-				total = max(total, score)
-			case j.mode == ScoreMin:
-				total = min(total, score)
-			default:
-				total += score
-			}
-			if scores[parent%kernel.Window] = float32(total); j.mode == ScoreAvg {
-				scores[parent%kernel.Window] = float32(total / count)
-			}
-			matches.Set(parent)
-		}
-	}
 }

@@ -123,6 +123,7 @@ type leaf struct {
 	sets         stock[kernel.Bits]
 	ranks        [256]int32
 	masks        [256]uint64
+	parents      [kernel.Window]uint32 // of nested objects
 	places       [kernel.Window]uint64
 	united       [kernel.Window]uint64 // all zero between uses
 }
@@ -163,6 +164,18 @@ func (l *leaf) empty() *kernel.Bits {
 	docs := l.sets.take()
 	*docs = kernel.Bits{}
 	return docs
+}
+
+// lacking borrows the set of those of docs that have no value in a field, which may be nil.
+func (l *leaf) lacking(f *segment.Field, base uint32, docs *kernel.Bits) *kernel.Bits {
+	if f != nil && f.Present() == nil {
+		return l.empty()
+	}
+	lacking := l.start(base, docs)
+	if f != nil {
+		lacking.AndNot(&f.Present()[base/kernel.Window])
+	}
+	return lacking
 }
 
 // narrowByProbing is narrow for a matcher that has to look at each document.

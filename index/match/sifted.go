@@ -63,6 +63,9 @@ func (s *columnSieve) probe(docs []uint32, scores []float32) {
 // rankRivals scores a window in growing parts, and sifts what is left of it again as the best hits improve.
 func (w *worker) rankRivals(c *custom, base uint32, mask *kernel.Bits) {
 	rest, part := w.leaf.start(base, mask), w.leaf.empty()
+	b := w.leaf.batches.take()
+	defer w.leaf.batches.giveBack()
+	c.scorer.narrow(base, rest)
 	for allowance := max(w.Size, 16); ; allowance *= 2 {
 		floor := w.floor(base)
 		if c.keepRivals(base, rest, float64(floor)); rest.Empty() {
@@ -72,6 +75,7 @@ func (w *worker) rankRivals(c *custom, base uint32, mask *kernel.Bits) {
 		for i, taken := 0, 0; i < kernel.Words && taken < allowance; i++ {
 			part[i], rest[i], taken = rest[i], 0, taken+bits.OnesCount64(rest[i])
 		}
-		w.rankScored(base, part, floor)
+		c.collectAll(base, part, float64(floor), b)
+		w.rankBatch(b, floor)
 	}
 }

@@ -24,8 +24,9 @@ type contest struct {
 	passed  int             // but for those in so many words at the start, which earlier pages have covered
 }
 
-// contest looks at the worst hit, and at the place to search after, for the window at base.
-func (t *top) contest(base uint32) contest {
+// contest looks at the worst hit, and at the place to search after, for the window at base. With outright, a document has
+// to beat that hit by the first key.
+func (t *top) contest(base uint32, outright bool) contest {
 	key, worst := &t.Sort[0], t.worst()
 	if key.By == ByOrder {
 		best, last := SortValue{Num: t.segment.SeqNo(base)}, SortValue{Num: t.segment.SeqNo(min(base+kernel.Window, t.segment.Count()) - 1)}
@@ -51,7 +52,7 @@ func (t *top) contest(base uint32) contest {
 		c.column = f.Column
 	}
 	if worst != nil {
-		strict := t.losesTies(base)
+		strict := outright || t.losesTies(base)
 		c.missing = c.missing && key.Compare(key.Missing, worst.Sort[0]) < btoi(!strict)
 		c.limit(f, key, worst.Sort[0], true, strict)
 	}
@@ -114,19 +115,15 @@ func (w *worker) narrowToContest(c *contest, base uint32, docs *kernel.Bits) {
 		}
 		return
 	}
-	lacking := w.leaf.empty()
-	defer w.leaf.sets.giveBack()
 	if c.missing {
-		if *lacking = *docs; w.top.fields[0] != nil {
-			lacking.AndNot(&w.top.fields[0].Present()[base/kernel.Window])
-		}
+		defer w.leaf.sets.giveBack()
+		defer docs.Or(w.leaf.lacking(w.top.fields[0], base, docs))
 	}
 	if c.column == nil {
 		*docs = kernel.Bits{}
 	} else {
 		c.column.Narrow(base, docs, c.lo, c.hi)
 	}
-	docs.Or(lacking)
 }
 
 // rankByField offers a window's matches, and narrows the rest of them again each time the best have changed much.
@@ -147,12 +144,39 @@ func (w *worker) rankByField(base uint32, docs *kernel.Bits) {
 				return // it is the worst of the best, and the rest come later still
 			}
 			if offered++; offered == allowance {
-				c := w.top.contest(base)
+				c := w.top.contest(base, false)
 				w.narrowToContest(&c, base, docs)
 				allowance *= 2
 			}
 		}
 	}
+}
+
+// rankByFieldWithScores scores only what can matter: the best score of all, and the documents that are in the contest.
+func (w *worker) rankByFieldWithScores(base uint32, matches *kernel.Bits) {
+	if matches == nil {
+		matches = w.live(base)
+	}
+	if w.Scores && w.scorer.bound(base) > float64(w.maxScore) {
+		b := w.leaf.batches.take()
+		w.scorer.collect(base, matches, float64(w.maxScore), b)
+		for _, score := range b.scores[:b.n] {
+			w.maxScore = max(w.maxScore, score)
+		}
+		w.leaf.batches.giveBack()
+	}
+	c := w.top.contest(base, false)
+	if w.narrowToContest(&c, base, matches); matches.Empty() {
+		return
+	}
+	floor := float32(0)
+	if worst := w.top.worst(); worst != nil && len(w.Sort) > 1 && w.Sort[1].By == ByScore && w.Sort[1].Desc {
+		c, better := w.top.contest(base, true), w.leaf.start(base, matches)
+		if w.narrowToContest(&c, base, better); better.Empty() { // all tie, so the score decides
+			floor = worst.Score
+		}
+	}
+	w.rankScored(base, matches, floor)
 }
 
 // bestAtEnd reports whether the best hits of a sort are likely to be the latest documents, as with "newest first".

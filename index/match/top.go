@@ -37,14 +37,15 @@ type top struct {
 	segment   *segment.Segment
 	fields    []*segment.Field // what each key reads in the segment; nil where it has nothing
 	computers []Computer
-	narrower  Narrower // of the first key
+	lastTerms []SortValue // for each key, the ordinal that was last looked up, and its term
+	narrower  Narrower    // of the first key
 	offered   Hit
 	spare     []SortValue
 	values    []int64
 }
 
 func (t *top) enter(s *segment.Segment) {
-	t.segment, t.fields, t.computers = s, t.fields[:0], t.computers[:0]
+	t.segment, t.fields, t.computers, t.lastTerms = s, t.fields[:0], t.computers[:0], t.lastTerms[:0]
 	if t.Size > 0 && len(t.Sort) > 0 && t.Sort[0].Rivals != nil {
 		var err error
 		t.narrower, err = t.Sort[0].Rivals(s)
@@ -61,7 +62,7 @@ func (t *top) enter(s *segment.Segment) {
 			computer, err = key.Compute(s)
 			check(err)
 		}
-		t.fields, t.computers = append(t.fields, f), append(t.computers, computer)
+		t.fields, t.computers, t.lastTerms = append(t.fields, f), append(t.computers, computer), append(t.lastTerms, SortValue{Num: -1})
 	}
 }
 
@@ -109,7 +110,11 @@ func (t *top) read(i int, v *SortValue) {
 	case n == 0:
 		v.Num, v.Term, v.Absent = key.Missing.Num, append(v.Term[:0], key.Missing.Term...), key.Missing.Absent
 	case key.By == ByTerm:
-		v.Num, v.Term, v.Absent = 0, f.Terms.AppendTerm(v.Term[:0], int(t.values[(n-1)*btoi(key.Max)])), false
+		last := &t.lastTerms[i]
+		if ord := t.values[(n-1)*btoi(key.Max)]; ord != last.Num {
+			last.Num, last.Term = ord, f.Terms.AppendTerm(last.Term[:0], int(ord))
+		}
+		v.Num, v.Term, v.Absent = 0, append(v.Term[:0], last.Term...), false
 	case n > 1 && key.Reduce != nil:
 		v.Num, v.Absent = key.Reduce(t.values), false
 	default:

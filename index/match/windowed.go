@@ -98,6 +98,11 @@ func (w *windowed) collect(base uint32, mask *kernel.Bits, floor float64, out *b
 		f.thin(base, docs, floor)
 	}
 	w.narrow(base, docs)
+	w.list(base, docs, out)
+}
+
+// list makes out hold some of the matches that were last found, with their scores.
+func (w *windowed) list(base uint32, docs *kernel.Bits, out *batch) {
 	out.list(base, docs)
 	for i, doc := range out.docs[:out.n] {
 		out.scores[i] = w.scores[doc%kernel.Window]

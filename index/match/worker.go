@@ -95,10 +95,12 @@ func (w *worker) window(base uint32) error {
 		}
 	}
 	switch {
-	case w.scoring:
+	case w.scoring && w.pruning:
 		w.rankByScore(base, matches)
+	case w.scoring:
+		w.rankByFieldWithScores(base, matches)
 	case w.Size > 0:
-		c := w.top.contest(base)
+		c := w.top.contest(base, false)
 		if c.lost(base) {
 			return nil
 		}
@@ -120,9 +122,6 @@ func (w *worker) window(base uint32) error {
 
 // floor returns the least score with which a document of the window can matter.
 func (w *worker) floor(base uint32) float32 {
-	if !w.pruning {
-		return 0
-	}
 	if w.Size == 0 {
 		return w.maxScore
 	}
@@ -152,7 +151,7 @@ func (w *worker) rankByScore(base uint32, matches *kernel.Bits) {
 	if matches == nil && w.leaf.Deleted != nil {
 		mask = w.live(base)
 	}
-	if c, ok := w.scorer.(*custom); ok && c.rivals != nil && w.pruning {
+	if c, ok := w.scorer.(*custom); ok && c.rivals != nil {
 		w.rankRivals(c, base, mask)
 	} else {
 		w.rankScored(base, mask, floor)
@@ -164,6 +163,10 @@ func (w *worker) rankScored(base uint32, mask *kernel.Bits, floor float32) {
 	b := w.leaf.batches.take()
 	defer w.leaf.batches.giveBack()
 	w.scorer.collect(base, mask, float64(floor), b)
+	w.rankBatch(b, floor)
+}
+
+func (w *worker) rankBatch(b *batch, floor float32) {
 	for i, score := range b.scores[:b.n] {
 		if score < floor {
 			continue

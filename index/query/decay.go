@@ -62,7 +62,7 @@ func readOrigin(v *jsonx.Value) (o origin) {
 type ruler struct {
 	distance func(stored int64) float64
 	length   func(text string) (float64, error)
-	within   func(distance float64) kernel.Sieve // passes at least the stored points or dates that are so near
+	within   func(distance float64) kernel.Sieve // passes at least the stored values that are so near
 }
 
 func (s *scope) ruler(f *mapping.Field, from origin, roundUp bool) (ruler, error) {
@@ -92,7 +92,13 @@ func (s *scope) ruler(f *mapping.Field, from origin, roundUp bool) (ruler, error
 		}, err
 	}
 	centre, err := parseNumber(from.text)
-	return ruler{func(stored int64) float64 { return math.Abs(f.Float(stored) - centre) }, parseNumber, nil}, err
+	return ruler{
+		func(stored int64) float64 { return math.Abs(f.Float(stored) - centre) }, parseNumber,
+		func(distance float64) kernel.Sieve {
+			distance += (distance + math.Abs(centre)) * 1e-9 // for rounding
+			return kernel.Sieve{Lo: f.FromFloat(centre - distance), Hi: f.FromFloat(centre + distance)}
+		},
+	}, err
 }
 
 func parseMillis(text string) (float64, error) {
@@ -122,8 +128,9 @@ func (d *decay) compile(s *scope) (compiledFunction, error) {
 	if err = cmp.Or(errScale, errOffset); err == nil && (scale <= 0 || offset < 0) {
 		err = apierr.IllegalArgument("function_score : scale must be > 0.0, and offset must not be negative.")
 	}
-	curve := d.curve()
-	return compiledFunction{most: atMostOne, bind: func(l match.Leaf) computation {
+	curve, inverse := d.curve()
+	rivals := func(share float64) (string, kernel.Sieve) { return f.Name, r.within(offset + scale*inverse(share)) }
+	return compiledFunction{most: atMostOne, rivals: rivals, bind: func(l match.Leaf) computation {
 		column := openColumn(l, f)
 		return func(doc uint32, _ float32) (float64, error) {
 			values, total := column.values(doc), 0.0
@@ -142,15 +149,15 @@ func (d *decay) compile(s *scope) (compiledFunction, error) {
 	}}, err
 }
 
-// curve returns the function of a distance that is measured in scales.
-func (d *decay) curve() func(x float64) float64 {
+// curve returns the function of a distance that is measured in scales, and the distance at which that has a value.
+func (d *decay) curve() (curve, inverse func(float64) float64) {
 	rate := math.Log(d.atScale)
 	switch d.shape {
 	case "gauss":
-		return func(x float64) float64 { return math.Exp(rate * x * x) }
+		return func(x float64) float64 { return math.Exp(rate * x * x) }, func(y float64) float64 { return math.Sqrt(math.Log(y) / rate) }
 	case "exp":
-		return func(x float64) float64 { return math.Exp(rate * x) }
+		return func(x float64) float64 { return math.Exp(rate * x) }, func(y float64) float64 { return math.Log(y) / rate }
 	default:
-		return func(x float64) float64 { return max(0, 1-x*(1-d.atScale)) }
+		return func(x float64) float64 { return max(0, 1-x*(1-d.atScale)) }, func(y float64) float64 { return (1 - y) / (1 - d.atScale) }
 	}
 }

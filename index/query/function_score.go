@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 
+	"github.com/sinan-search/sinan/index/kernel"
 	"github.com/sinan-search/sinan/index/match"
 	"github.com/sinan-search/sinan/internal/apierr"
 	"github.com/sinan-search/sinan/internal/jsonx"
@@ -31,6 +32,8 @@ type compiledFunction struct {
 	bind       func(l match.Leaf) computation
 	// most returns a bound on the values in a segment. It is nil, or gives infinity, if it knows none or one may fail.
 	most func(l match.Leaf) float64
+	// rivals, if set, is a match.Custom's Rivals for a function that is at most 1.
+	rivals func(share float64) (field string, sieve kernel.Sieve)
 }
 
 func atMostOne(match.Leaf) float64 { return 1 }
@@ -180,7 +183,13 @@ func (q *functionScore) compile(s *scope) (match.Query, error) {
 		}, nil
 	}
 	if q.boostMode == product {
+		custom.Least = float64(q.minScore / factor)
 		custom.Ceiling = func(l match.Leaf) float64 { return q.ceiling(l, functions) }
+		for i, f := range functions {
+			if custom.Rivals == nil && filters[i] < 0 && (q.scoreMode == product || len(functions) == 1 && q.scoreMode == first) {
+				custom.Rivals = f.rivals
+			}
+		}
 	}
 	return custom, s.count(len(functions))
 }

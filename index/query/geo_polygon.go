@@ -10,7 +10,7 @@ func init() { registerArea("geo_polygon", readPolygon) }
 
 func readPolygon(q *inArea, outer *jsonx.Object, shape func() *jsonx.Value) {
 	o := jsonx.NewObject("geo_polygon", shape())
-	var corners geo.Polygon
+	var corners []geo.Point
 	bounds := geo.Nowhere
 	for _, v := range jsonx.List(o.Required("points")) {
 		p, err := geo.Parse(v)
@@ -25,7 +25,8 @@ func readPolygon(q *inArea, outer *jsonx.Object, shape func() *jsonx.Value) {
 		o.Fail(apierr.IllegalArgument("too few points defined for geo_polygon query"))
 	} else if len(corners) > geo.MaxCorners+1 {
 		o.Fail(apierr.IllegalArgument("a geo_polygon query may have at most %d points", geo.MaxCorners))
+	} else {
+		q.enclose(bounds, geo.NewPolygon(corners).Holds)
 	}
-	q.enclose(bounds, corners.Holds)
 	outer.Fail(o.Finish())
 }

@@ -183,7 +183,10 @@ func (p *Plan) bindQueries() (parts query.Parts, err error) {
 	if r.minScore != nil {
 		least := *r.minScore
 		judge := func(_ uint32, score float32) (float32, bool, error) { return score, score >= least, nil }
-		p.matches = match.Custom{Query: p.matches, NeedsScore: true, Rejects: true, Bind: func(match.Leaf) (match.Judge, error) { return judge, nil }}
+		p.matches = match.Custom{
+			Query: p.matches, NeedsScore: true, Rejects: true, Least: float64(least), Ceiling: func(match.Leaf) float64 { return 1 },
+			Bind: func(match.Leaf) (match.Judge, error) { return judge, nil },
+		}
 	}
 	also := func(q query.Query) match.Query {
 		more, fault := q.CompileParts(&p.context)

@@ -38,9 +38,11 @@ func TestPruningByRivalsKeepsTheBest(t *testing.T) {
 		if geo.Distance(geo.Point{Lat: 40, Lon: 175}, p) <= 3e6 {
 			inCircle++
 		}
-		sources = append(sources, fmt.Sprintf(`{"p":[%g,%g],"ps":[%s],"c":[%s]}`, p.Lon, p.Lat, strings.Join(points, ","), strings.Join(objects, ",")))
+		sources = append(sources, fmt.Sprintf(`{"t":%q,"n":%d,"p":[%g,%g],"ps":[%s],"c":[%s]}`,
+			strings.Repeat("a ", rng.IntN(4))+strings.Repeat("b c ", rng.IntN(3)), rng.IntN(2000)-1000, p.Lon, p.Lat, strings.Join(points, ","), strings.Join(objects, ",")))
 	}
-	s := newShard(t, newIndex(t, "i", `{"p":{"type":"geo_point"},"ps":{"type":"geo_point"},"c":{"type":"nested","properties":{
+	s := newShard(t, newIndex(t, "i", `{"t":{"type":"text"},"n":{"type":"long"},
+		"p":{"type":"geo_point"},"ps":{"type":"geo_point"},"c":{"type":"nested","properties":{
 		"k":{"type":"long"},"up":{"type":"long"},"any":{"type":"integer"},"f":{"type":"float"}}}}`), "", sources...)
 	find := func(size int, body, pattern string) []string {
 		answer, err := run([]shard{s}, fmt.Sprintf(`{"size":%d,"_source":false,%s}`, size, body), "", false)
@@ -54,6 +56,16 @@ func TestPruningByRivalsKeepsTheBest(t *testing.T) {
 			bodies = append(bodies, `"sort":{"_geo_distance":{"`+field+`":[-178,80],`+option+`}}`)
 		}
 	}
+	for _, shape := range []string{"gauss", "exp", "linear"} {
+		for _, decay := range []string{
+			`"p":{"origin":[179,10],"scale":"900km"}`, `"p":{"origin":[0,89],"scale":"50km","offset":"300km"}`,
+			`"ps":{"origin":[9,10],"scale":"900km"},"multi_value_mode":"avg"`, `"n":{"origin":-3,"scale":40}`, `"n":{"origin":900.5,"scale":2,"decay":0.9}`,
+		} {
+			for _, rest := range []string{`],"boost":3`, `,{"filter":{"range":{"n":{"lt":0}}},"weight":2}]`, `],"min_score":0.01`} {
+				bodies = append(bodies, `"query":{"function_score":{"query":{"match":{"t":"a b"}},"functions":[{"weight":0.5,"`+shape+`":{`+decay+`}}`+rest+`}}`)
+			}
+		}
+	}
 	for _, field := range []string{"up", "any", "f"} {
 		for _, mode := range []string{"min", "max", "sum", "avg", "median"} {
 			for _, order := range []string{`"asc"`, `"desc"`, `"desc","missing":"_first"`} {
@@ -64,6 +76,14 @@ func TestPruningByRivalsKeepsTheBest(t *testing.T) {
 	for _, body := range bodies {
 		if got, want := find(12, body, `"_id":"\d+"`), find(docs+1, body, `"_id":"\d+"`)[:12]; !slices.Equal(got, want) {
 			t.Errorf("%s:\n got %v\nwant %v", body, got, want)
+		}
+	}
+	const words = `"query":{"match":{"t":"a b"}}`
+	for _, least := range []string{"0.4", "0.7", "0.9"} { // a script has no ceiling to prune by
+		got := find(12, words+`,"min_score":`+least, `"(value|_id)":[^,]+`)
+		want := find(12, `"query":{"script_score":{`+words+`,"script":"_score","min_score":`+least+`}}`, `"(value|_id)":[^,]+`)
+		if len(got) < 13 || !slices.Equal(got, want) {
+			t.Errorf("min_score %s:\n got %v\nwant %v", least, got, want)
 		}
 	}
 	for body, want := range map[string]int{

@@ -9,6 +9,18 @@ func (n *Nested) Parents(block uint32, dst *[BlockRows]uint32) uint32 {
 	return uint32(b.Min)
 }
 
+// ParentsOf returns the Parent of each of some ascending objects, in dst, which may be the same slice.
+func (n *Nested) ParentsOf(children, dst []uint32) []uint32 {
+	for i := 0; i < len(children); {
+		block := children[i] / BlockRows
+		b := n.parents.block(block)
+		for ; i < len(children) && children[i]/BlockRows == block; i++ {
+			dst[i] = uint32(b.Min) + kernel.At(b.data, b.width, children[i]%BlockRows)
+		}
+	}
+	return dst[:len(children)]
+}
+
 // MostChildren returns the most objects that one document has, of those from first, which starts a block, up to end.
 func (n *Nested) MostChildren(first, end uint32) (most uint32) {
 	var starts [BlockRows]uint32

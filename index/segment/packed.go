@@ -3,7 +3,6 @@ package segment
 import (
 	"encoding/binary"
 	"math"
-	"math/bits"
 
 	"github.com/sinan-search/sinan/index/kernel"
 )
@@ -85,13 +84,7 @@ func (b *Block) narrow(rows []uint64, lo, hi int64) {
 	case b.width != wide:
 		kernel.KeepRange(rows, b.data, b.width, uint32(lo-b.Min), uint32(hi-lo))
 	default:
-		for i, w := range rows {
-			for ; w != 0; w &= w - 1 {
-				bit := bits.TrailingZeros64(w)
-				_, outside := bits.Sub64(uint64(hi-lo), uint64(b.at(uint32(i*64+bit))-lo), 0)
-				rows[i] &^= outside << bit
-			}
-		}
+		(&kernel.Sieve{Lo: lo, Hi: hi}).KeepWide(rows, b.data, b.Min)
 	}
 }
 

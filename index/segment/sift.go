@@ -1,7 +1,6 @@
 package segment
 
 import (
-	"encoding/binary"
 	"math/bits"
 
 	"github.com/sinan-search/sinan/index/kernel"
@@ -39,41 +38,22 @@ func (c *Column) Passes(doc uint32, s *kernel.Sieve) bool {
 }
 
 func (b *Block) sift(rows []uint64, s *kernel.Sieve) {
-	lo, hi := max(s.Lo, b.Min), min(s.Hi, b.Max)
-	gapDone := b.width == wide || s.Gap == 0
-	if b.width != wide || lo > hi {
-		b.narrow(rows, lo, hi)
+	if b.width == wide && max(s.Lo, b.Min) <= min(s.Hi, b.Max) {
+		s.KeepWide(rows, b.data, b.Min)
+	} else {
+		b.narrow(rows, s.Lo, s.Hi)
+	}
+	if s.Test == nil && (b.width == wide || s.Gap == 0) {
+		return
 	}
 	for i, w := range rows {
-		if b.width == wide && w != 0 {
-			w = siftWide(w, b.data[i*64*8:], uint64(lo-b.Min), uint64(hi-lo), s.GapFrom-uint32(b.Min), s.Gap)
-		}
-		for rest := w; rest != 0 && (s.Test != nil || !gapDone); rest &= rest - 1 {
-			if bit := bits.TrailingZeros64(rest); !s.Passes(b.at(uint32(i*64 + bit))) {
-				w &^= 1 << bit
+		for rest := w; rest != 0; rest &= rest - 1 {
+			bit, failed := bits.TrailingZeros64(rest), uint64(1)
+			if s.Passes(b.at(uint32(i*64 + bit))) {
+				failed = 0
 			}
+			w &^= failed << bit
 		}
 		rows[i] = w
 	}
-}
-
-// siftWide tries the range and the gap, without branches, on those of 64 unpacked rows that are in w.
-func siftWide(w uint64, data []byte, lo, span uint64, gapFrom, gap uint32) uint64 {
-	fails := func(v uint64) uint64 {
-		_, outside := bits.Sub64(span, v-lo, 0)
-		return outside | (uint64(uint32(v)-gapFrom)-uint64(gap))>>63
-	}
-	var failed uint64
-	if bits.OnesCount64(w) > 32 && len(data) >= 64*8 {
-		all := (*[64 * 8]byte)(data)
-		for at := 63 * 8; at >= 0; at -= 8 {
-			failed = 2*failed + fails(binary.LittleEndian.Uint64(all[at:at+8]))
-		}
-		return w &^ failed
-	}
-	for rest := w; rest != 0; rest &= rest - 1 {
-		bit := bits.TrailingZeros64(rest) % 64
-		failed |= fails(binary.LittleEndian.Uint64(data[bit*8:])) << bit
-	}
-	return w &^ failed
 }
