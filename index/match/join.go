@@ -107,6 +107,7 @@ func (j *join) findAmong(base uint32, matches *kernel.Bits, scores *[kernel.Wind
 		j.score(base, matches, 0, scores)
 	} else {
 		j.keepReaching(base, matches, 0)
+		clear(scores[:])
 	}
 }
 

@@ -79,7 +79,7 @@ func TestPruningByRivalsKeepsTheBest(t *testing.T) {
 		}
 	}
 	const words = `"query":{"match":{"t":"a b"}}`
-	for _, least := range []string{"0.4", "0.7", "0.9"} { // a script has no ceiling to prune by
+	for _, least := range []string{"0.05", "0.15", "0.2"} { // a script has no ceiling to prune by
 		got := find(12, words+`,"min_score":`+least, `"(value|_id)":[^,]+`)
 		want := find(12, `"query":{"script_score":{`+words+`,"script":"_score","min_score":`+least+`}}`, `"(value|_id)":[^,]+`)
 		if len(got) < 13 || !slices.Equal(got, want) {

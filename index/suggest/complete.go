@@ -1,10 +1,12 @@
 package suggest
 
 import (
+	"bytes"
 	"cmp"
 	"math"
 	"slices"
 	"strconv"
+	"unicode/utf8"
 
 	"github.com/valyala/fastjson"
 
@@ -54,12 +56,15 @@ func readCompletion(s *suggestion, o *jsonx.Object) {
 	o.Fail(f.Finish())
 }
 
-// matcher returns the prefix that all completions of a key share, and the test and boost for those that have it.
-func (c *completer) matcher(key []byte) (prefix []byte, test func(key []byte) (boost float32, ok bool)) {
+// A keyTest gives a stored key its boost. If it refuses the key, it may name a text before which it refuses all later ones.
+type keyTest func(key []byte) (boost float32, ok bool, target []byte)
+
+// matcher returns the prefix that all completions of a key share, and the test for those that have it.
+func (c *completer) matcher(key []byte) (prefix []byte, test keyTest) {
 	sp := speller{word: appendUnits(nil, key, c.characters), swaps: c.swaps, most: c.edits}
 	word, exact := sp.word, len(sp.word)
 	if !c.fuzzy {
-		return key, func([]byte) (float32, bool) { return 0, true }
+		return key, func([]byte) (float32, bool, []byte) { return 0, true, nil }
 	}
 	if len(word) > c.exact && len(word) >= c.shortest {
 		exact = c.exact
@@ -68,15 +73,45 @@ func (c *completer) matcher(key []byte) (prefix []byte, test func(key []byte) (b
 		prefix = []byte(string(word[:exact]))
 	}
 	var other []rune
-	return prefix, func(key []byte) (float32, bool) {
+	var target, accepted []byte // the latter is a start that is near enough, whatever follows
+	var boost float32
+	return prefix, func(key []byte) (float32, bool, []byte) {
+		if accepted != nil && bytes.HasPrefix(key, accepted) {
+			return boost, true, nil
+		}
 		other = appendUnits(other[:0], key[len(prefix):], c.characters)
 		edits, length := sp.edits(other, true)
-		same := 0
-		for same < min(length, len(sp.word)) && other[same] == sp.word[same] {
-			same++
+		switch {
+		case edits <= c.edits:
+			same := 0
+			for same < min(length, len(sp.word)) && other[same] == sp.word[same] {
+				same++
+			}
+			boost, accepted = float32(exact+same), c.appendText(append(accepted[:0], prefix...), other[:length]...)
+			return boost, true, nil
+		case length == len(other):
+			return 0, false, nil
 		}
-		return float32(exact + same), edits <= c.edits
+		target = c.appendText(append(target[:0], prefix...), other[:length]...)
+		if next, ok := sp.next(other[length]); ok {
+			target = c.appendText(target, next)
+		} else {
+			target = append(target, 0xff)
+		}
+		return 0, false, target
 	}
+}
+
+// appendText undoes appendUnits.
+func (c *completer) appendText(dst []byte, units ...rune) []byte {
+	for _, unit := range units {
+		if c.characters {
+			dst = utf8.AppendRune(dst, unit)
+		} else {
+			dst = append(dst, byte(unit))
+		}
+	}
+	return dst
 }
 
 // top keeps the n best, one for each document and, if duplicates are skipped, for each text.
@@ -125,15 +160,15 @@ func (c *completer) suggest(j *job) ([]Entry, error) {
 	least := completed{score: -1} // what an input must beat
 	for _, key := range keys {
 		prefix, test := c.matcher(key)
-		j.scan(j.field.Name, prefix, func(view int, d *segment.Dictionary, it *segment.TermIter) {
+		j.leap(j.field.Name, prefix, func(view int, d *segment.Dictionary, it *segment.TermIter) []byte {
 			e := completion.Decode(it.Term())
-			boost, near := test(e.Key)
+			boost, near, target := test(e.Key)
 			score, ok := scoreOf(e, boost, clauses)
 			if !near || !ok || score < least.score || score == least.score && string(e.Input) >= least.input {
-				return
+				return target
 			}
 			if fits != nil && !fits(e.Input) {
-				return
+				return nil
 			}
 			postings.Open(d, it.Info())
 			deleted, enough := j.Views[view].Deleted, len(found)+c.shardSize
@@ -149,6 +184,7 @@ func (c *completer) suggest(j *job) ([]Entry, error) {
 					least = found[len(found)-1]
 				}
 			}
+			return nil
 		})
 	}
 	var options []Option

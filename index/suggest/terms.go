@@ -10,17 +10,30 @@ import (
 
 // scan visits the terms of a field that start with a prefix, segment by segment.
 func (j *job) scan(field string, prefix []byte, visit func(view int, d *segment.Dictionary, it *segment.TermIter)) {
+	j.leap(field, prefix, func(view int, d *segment.Dictionary, it *segment.TermIter) []byte {
+		visit(view, d, it)
+		return nil
+	})
+}
+
+// leap is scan for a visit that may return a text before which no later term is of use.
+func (j *job) leap(field string, prefix []byte, visit func(view int, d *segment.Dictionary, it *segment.TermIter) []byte) {
 	for view, v := range j.Views {
 		f := v.Field(field)
 		if f == nil || f.Terms == nil {
 			continue
 		}
 		ord, _ := f.Terms.Seek(prefix)
-		for it := f.Terms.Iter(ord); it.Next() && bytes.HasPrefix(it.Term(), prefix); {
-			if it.Ord()%4096 == 0 && j.ctx.Err() != nil {
+		it := f.Terms.Iter(ord)
+		for more, seen := it.Next(), 0; more && bytes.HasPrefix(it.Term(), prefix); seen++ {
+			if seen%4096 == 0 && j.ctx.Err() != nil {
 				return
 			}
-			visit(view, f.Terms, it)
+			if target := visit(view, f.Terms, it); target != nil {
+				more = it.Advance(target)
+			} else {
+				more = it.Next()
+			}
 		}
 	}
 }
@@ -43,7 +56,8 @@ type speller struct {
 }
 
 // edits returns the edits that make other, or with prefix its shortest start that needs no more than are allowed, and
-// how long that is. Beyond what is allowed the number is not exact.
+// how long that is. Beyond what is allowed the number is not exact, and the length is that of the start before the
+// character that rules other out, if one does.
 func (s *speller) edits(other []rune, prefix bool) (edits, length int) {
 	n := len(s.word)
 	for i := range s.rows {
@@ -66,10 +80,20 @@ func (s *speller) edits(other []rune, prefix bool) (edits, length int) {
 			}
 		}
 		if older, last, row = last, row, older; slices.Min(last) > s.most {
-			return s.most + 1, 0
+			return s.most + 1, k
 		}
 	}
 	return last[n], len(other)
+}
+
+// next returns the least character of the word that is above c. Where c rules a term out, so do all between them.
+func (s *speller) next(c rune) (next rune, ok bool) {
+	for _, w := range s.word {
+		if w > c && (!ok || w < next) {
+			next, ok = w, true
+		}
+	}
+	return next, ok
 }
 
 // appendUnits appends a text's characters, or else its bytes.
