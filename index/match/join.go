@@ -167,13 +167,7 @@ func (s joined) bound(base uint32) float64 {
 	return best * j.gain(base)
 }
 
-func (s joined) narrow(base uint32, docs *kernel.Bits) {
-	if s.base == base {
-		docs.And(&s.matches)
-	} else {
-		s.join.keepReaching(base, docs, 0)
-	}
-}
+func (s joined) narrow(base uint32, docs *kernel.Bits) { s.join.keepReaching(base, docs, 0) }
 
 func (s joined) collect(base uint32, mask *kernel.Bits, floor float64, out *batch) {
 	j, docs := s.join, s.leaf.start(base, mask)
@@ -182,7 +176,7 @@ func (s joined) collect(base uint32, mask *kernel.Bits, floor float64, out *batc
 		j.keepReaching(base, docs, floor/j.gain(base))
 		floor = 0
 	}
-	s.base = kernel.End
+	s.base = kernel.End // the scores that it knew are written over
 	j.score(base, docs, max(floor, 0), &s.scores)
 	s.list(base, docs, out)
 }
