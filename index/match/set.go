@@ -57,14 +57,14 @@ func gathered(s *scope, boost float32, gather func(l *leaf) kernel.Bitmap) weigh
 }
 
 // anyTerm is a weight for the documents that hold any of the terms that choose yields.
-func anyTerm(s *scope, field string, boost float32, choose func(d *segment.Dictionary) iter.Seq[segment.TermInfo]) weight {
+func anyTerm(s *scope, field string, boost float32, choose func(*segment.View, *segment.Field) iter.Seq[segment.TermInfo]) weight {
 	return gathered(s, boost, func(l *leaf) (docs kernel.Bitmap) {
 		f := l.Field(field)
 		if f == nil || f.Terms == nil {
 			return nil
 		}
 		p := &l.cursors.take().Postings
-		for info := range choose(f.Terms) {
+		for info := range choose(&l.View, f) {
 			if docs == nil {
 				docs = kernel.NewBitmap(l.Count())
 			}
@@ -105,10 +105,10 @@ func (q Terms) weigh(s *scope, boost float32) weight {
 		}
 		return Constant{either}.weigh(s, boost)
 	}
-	listed := anyTerm(s, q.Field, boost, func(d *segment.Dictionary) iter.Seq[segment.TermInfo] {
+	listed := anyTerm(s, q.Field, boost, func(_ *segment.View, f *segment.Field) iter.Seq[segment.TermInfo] {
 		return func(yield func(segment.TermInfo) bool) {
 			for _, term := range q.Terms {
-				if info := d.Lookup(term); info.DocFreq > 0 && !yield(info) {
+				if info := f.Terms.Lookup(term); info.DocFreq > 0 && !yield(info) {
 					return
 				}
 			}
@@ -127,7 +127,15 @@ func (q TermRange) ordinals(d *segment.Dictionary) (first, end int) {
 }
 
 func (q TermRange) weigh(s *scope, boost float32) weight {
-	byPostings := anyTerm(s, q.Field, boost, q.terms)
+	byPostings := anyTerm(s, q.Field, boost, func(v *segment.View, f *segment.Field) iter.Seq[segment.TermInfo] {
+		return func(yield func(segment.TermInfo) bool) {
+			for w := s.walk(q, v, f); w.next(); {
+				if !yield(w.Info()) {
+					return
+				}
+			}
+		}
+	})
 	scan := weightFunc(func(l *leaf) scorer {
 		// Many terms of a keyword are found sooner as a range of its column.
 		const docsPerTerm = 1024
@@ -149,14 +157,4 @@ func (q TermRange) weigh(s *scope, boost float32) weight {
 		}
 		return text
 	})
-}
-
-func (q TermRange) terms(d *segment.Dictionary) iter.Seq[segment.TermInfo] {
-	return func(yield func(segment.TermInfo) bool) {
-		for w := q.walk(d); w.next(); {
-			if !yield(w.Info()) {
-				return
-			}
-		}
-	}
 }

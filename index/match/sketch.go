@@ -7,12 +7,14 @@ import (
 	"github.com/sinan-search/sinan/index/segment"
 )
 
-// A Neighbourhood is an automaton that accepts only terms within some edits of a text.
-type Neighbourhood interface {
-	Centre() (text []byte, edits int)
+// A Likener is an automaton that accepts only terms which are like some text.
+type Likener interface {
+	// Likeness returns the text, if there is one, and how many edits from it a term may be, two at most. If it is open, a
+	// term may also hold any other characters, and those of the text in any order. ASCII letters may differ in case.
+	Likeness() (text []byte, edits int, open bool)
 }
 
-// A sketch says which characters each term of a dictionary has, and how many, so that the few terms which can be near a
+// A sketch says which characters each term of a dictionary has, and how many, so that the few terms which can be like a
 // text are found 64 at a time. It has a bitmap of ordinals for each trait.
 type sketch [64][]uint64
 
@@ -51,8 +53,8 @@ func newSketch(d *segment.Dictionary) *sketch {
 	return k
 }
 
-// near lists, in order, some ordinals from first up to end. Those of all terms within two or fewer edits of a text are among them.
-func (k *sketch) near(text []byte, edits, first, end int) (ordinals []int32) {
+// alike lists, in order, some ordinals from first up to end. Those of all terms with a Likeness are among them.
+func (k *sketch) alike(text []byte, edits int, open bool, first, end int) (ordinals []int32) {
 	traits, length := traitsOf(text)
 	var own [][]uint64
 	for ; traits != 0; traits &= traits - 1 {
@@ -65,7 +67,10 @@ func (k *sketch) near(text []byte, edits, first, end int) (ordinals []int32) {
 			one, two, three = one|lacking, two|one&lacking, three|two&lacking
 		}
 		tooFar, kept := [...]uint64{one, two, three}, uint64(0)
-		for more := max(-edits, -length); more <= edits; more++ { // each further character uses up an edit
+		if open {
+			kept = ^tooFar[edits]
+		}
+		for more := max(-edits, -length); !open && more <= edits; more++ { // each further character uses up an edit
 			kept |= k[lengthTrait+min(length+more, longest)][at] &^ tooFar[edits-max(more, 0)]
 		}
 		for ; kept != 0; kept &= kept - 1 {

@@ -26,18 +26,27 @@ func TestASketchFindsTheTermsThatAWalkDoes(t *testing.T) {
 	}
 	views := []segment.View{segmenttest.View(docs, func(d segmenttest.Doc) bool { return d.SeqNo%7 == 0 })}
 	shelf := &cache.Shelf{Cache: cache.New(cache.LRU, 1<<24), Account: new(cache.Account)}
-	list := func(s *Shard, r TermRange) (terms string) {
+	list := func(s *Shard, r TermRange) string {
+		var terms []byte
 		for term, docFreq := range s.Terms(r) {
-			terms += fmt.Sprintf("%s=%d ", term, docFreq)
+			terms = fmt.Appendf(terms, "%s=%d ", term, docFreq)
 		}
-		return terms
+		return string(terms)
 	}
 	listed := 0
 	for range 600 {
 		text := word()
 		near := pattern.NewFuzzy(text, g.IntN(3), pick(g, 0, 0, 1), g.IntN(2) == 0)
 		r := Prefix("body", near.Prefix())
-		r.Accept = near
+		if r.Accept = near; g.IntN(3) == 0 {
+			text = pick(g, "", "*", "a*") + strings.Join(several(1+g.IntN(4), func() string { return pick(g, "a", "A", "b", "q", "é", "书", "?", "*") }), "") + "*"
+			prefix, accept, err := new(pattern.Compiler).Compile(pattern.Wildcard(text, g.IntN(2) == 0))
+			if err != nil {
+				t.Fatal(err)
+			}
+			r = Prefix("body", prefix)
+			r.Accept = accept
+		}
 		got, want := list(NewShard(views).Keeping(shelf), r), list(NewShard(views), r)
 		if listed += strings.Count(want, " "); got != want {
 			t.Fatalf("near %q:\n got %s\nwant %s", text, got, want)

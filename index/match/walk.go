@@ -2,6 +2,7 @@ package match
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/sinan-search/sinan/index/segment"
 )
@@ -26,23 +27,22 @@ type termWalk struct {
 	sketched bool
 }
 
-func (q TermRange) walk(d *segment.Dictionary) *termWalk {
-	first, end := q.ordinals(d)
-	w := &termWalk{TermIter: d.Iter(first), r: q, end: end}
+// walk starts on the terms that a range has in a field of a view. A sketch leads it, if one can help.
+func (s *scope) walk(q TermRange, v *segment.View, f *segment.Field) *termWalk {
+	first, end := q.ordinals(f.Terms)
+	w := &termWalk{TermIter: f.Terms.Iter(first), r: q, end: end}
 	if q.Accept != nil {
 		w.skipper, _ = q.Accept.(Skipper)
 		w.states = append(w.states, q.Accept.Start())
 	}
-	return w
-}
-
-// walk is the range's walk, led by a sketch if one can help.
-func (s *scope) walk(q TermRange, v *segment.View, f *segment.Field) *termWalk {
-	w := q.walk(f.Terms)
-	if near, ok := q.Accept.(Neighbourhood); ok {
-		if k := s.sketchOf(v, f, w.end-(w.Ord()+1)); k != nil {
-			text, edits := near.Centre()
-			w.likely, w.sketched = k.near(text, edits, w.Ord()+1, w.end), true
+	likener, ok := q.Accept.(Likener)
+	if !ok {
+		return w
+	}
+	if text, edits, open := likener.Likeness(); len(text) > len(q.From) {
+		if k := s.sketchOf(v, f, end-first); k != nil {
+			w.likely = k.alike(text, edits, open, first, end)
+			w.sketched = len(w.likely) < (end-first)/2
 		}
 	}
 	return w
@@ -83,15 +83,14 @@ func (w *termWalk) feed(term []byte) bool {
 	for shared < min(len(term), len(w.fed)) && term[shared] == w.fed[shared] {
 		shared++
 	}
-	w.fed, w.states = w.fed[:shared], w.states[:shared+1]
-	state := w.states[shared]
-	for _, c := range term[shared:] {
-		if state = w.r.Accept.Accept(state, c); !w.r.Accept.CanMatch(state) {
-			return false
+	accept, states, n := w.r.Accept, slices.Grow(w.states[:shared+1], len(term)-shared)[:len(term)+1], shared
+	for ; n < len(term); n++ {
+		if states[n+1] = accept.Accept(states[n], term[n]); !accept.CanMatch(states[n+1]) {
+			break
 		}
-		w.fed, w.states = append(w.fed, c), append(w.states, state)
 	}
-	return true
+	w.fed, w.states = append(w.fed[:shared], term[shared:n]...), states[:n+1]
+	return n == len(term)
 }
 
 // aim sets the target to the least text that may be accepted after a refused byte. It reports false if there is none.

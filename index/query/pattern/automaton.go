@@ -62,7 +62,7 @@ func (c *Compiler) build(expression string, operations []operation) (*automaton,
 		return nil, err
 	}
 	prefix, _ := program.Prefix()
-	a := &automaton{prefix: []byte(prefix), classes: classesOf(program)}
+	a := &automaton{prefix: []byte(prefix), held: heldBy(parsed), classes: classesOf(program)}
 	for r := range a.ascii {
 		a.ascii[r] = uint8(a.classOf(rune(r)))
 	}
@@ -169,6 +169,7 @@ func (b *builder) finishSet() int32 {
 // An automaton steps on whole characters. The states that it hands out also carry the bytes of an unfinished one.
 type automaton struct {
 	prefix  []byte
+	held    []byte // see Likeness
 	classes []rune
 	ascii   [utf8.RuneSelf]uint8 // the class of each
 	start   int

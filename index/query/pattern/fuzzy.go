@@ -41,8 +41,10 @@ func NewFuzzy(text string, edits, prefixLength int, swaps bool) *Fuzzy {
 // Prefix returns what every accepted term starts with.
 func (f *Fuzzy) Prefix() []byte { return f.prefix }
 
-// Centre returns the text, and how many edits from it an accepted term may be.
-func (f *Fuzzy) Centre() (text []byte, edits int) { return []byte(string(f.text)), f.edits }
+// Likeness returns the text, and how many edits from it an accepted term may be.
+func (f *Fuzzy) Likeness() (text []byte, edits int, open bool) {
+	return []byte(string(f.text)), f.edits, false
+}
 
 // From the bottom, a state has three bands of the places in the text reached with at most 0, 1 and 2 edits, two bands
 // of the places where a swap is half done, the bits of an unfinished character, the number of its bytes still to come,
