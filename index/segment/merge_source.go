@@ -16,8 +16,8 @@ const (
 	worthKeeping = 8
 	// minBooked is the size of sources under which a phrasebook is not worth making.
 	minBooked = 1 << 20
-	// codedShare is about what a phrasebook divides a size by.
-	codedShare = 4
+	// bookGain is about how many times more space s2 takes than a phrasebook's codes.
+	bookGain = 2
 )
 
 // A piece is the part of a run that is in one block of sources.
@@ -93,18 +93,22 @@ func (s *sourceMerger) plan() {
 	}
 }
 
-// gather returns some of the pieces, about how large their sources are, and how much of the inputs they take.
+// gather returns some of the pieces, about how large their sources are, and about how much space they take under s2.
 func (s *sourceMerger) gather(wanted func(piece) bool) (pieces []piece, size, stored int) {
 	for _, p := range s.pieces {
 		if !wanted(p) {
 			continue
 		}
 		block := s.sourceOf(p).compressed(int(p.block))
-		plain := codedShare * len(block)
-		if !s.dictionaryOf(p).isBook {
-			plain, _ = s2.DecodedLen(block) // only an estimate rests on it
+		if pieces = append(pieces, p); !s.dictionaryOf(p).isBook {
+			plain, _ := s2.DecodedLen(block) // only an estimate rests on it
+			size, stored = size+s.share(p, plain), stored+s.share(p, len(block))
+			continue
 		}
-		pieces, size, stored = append(pieces, p), size+s.share(p, plain), stored+s.share(p, len(block))
+		for doc := p.first; doc < p.end; doc++ {
+			size += len(s.read(p.input, doc))
+		}
+		stored += bookGain * s.share(p, len(block))
 	}
 	return pieces, size, stored
 }

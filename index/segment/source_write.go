@@ -13,6 +13,9 @@ const (
 	sourceBlockSize = 800
 	// codedBlockSize is the same under a phrasebook, where a hit only steps over its neighbours.
 	codedBlockSize = 384
+	// A source of over longSource bytes may repeat itself, which only s2 can use; one of over hugeSource is left to s2.
+	longSource = 2 << 10
+	hugeSource = 1 << 20
 	// sourcePerSample is how many bytes of source earn one byte of s2's dictionary.
 	sourcePerSample = 64
 	// minSample is the size under which a dictionary is not worth having.
@@ -50,6 +53,7 @@ type sourceWriter struct {
 	dictionaries []dictionary
 	heads        []sourceHead
 	block, out   []byte
+	codes        []byte
 	codedBy      int32 // the phrasebook of block, or -1
 	first, docs  uint32
 }
@@ -71,12 +75,26 @@ func (w *sourceWriter) adopt(d dictionary) int32 {
 }
 
 func (w *sourceWriter) add(src []byte) {
-	if w.book == nil {
+	if w.code(src) {
+		w.addCoded(w.codes, 0)
+	} else {
 		w.addItem(src, -1, sourceBlockSize)
-		return
 	}
-	w.out = w.book.Append(w.out[:0], src)
-	w.addCoded(w.out, 0)
+}
+
+// code puts a source's codes in w.codes, and reports whether they are the way to store it. A source that is unlike the
+// book's sample would take up to twice its own size.
+func (w *sourceWriter) code(src []byte) bool {
+	const ownBlock = 32 // about what it costs to part it from its neighbours
+	if w.book == nil || len(src) > hugeSource {
+		return false
+	}
+	w.codes = w.book.Append(w.codes[:0], src)
+	if len(src) <= longSource {
+		return len(w.codes) <= len(src)+ownBlock
+	}
+	w.out = s2.Encode(w.out[:cap(w.out)], src)
+	return len(w.codes) <= len(w.out)
 }
 
 // addCoded takes a source's codes under a phrasebook.
