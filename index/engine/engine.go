@@ -82,6 +82,7 @@ type Engine struct {
 	buffered  atomic.Int64 // the weight of active
 	unsettled atomic.Int64 // sealed buffers that are not yet on disk
 	lastWrite atomic.Int64 // by the clock function
+	thorough  atomic.Bool  // the running merge saves space however busy the node is
 	changed   chan struct{}
 	forced    chan forcedMerge
 	counters  counters
@@ -108,7 +109,7 @@ func Open(opts Options) (*Engine, error) {
 	e := &Engine{opts: opts, tail: make(chan struct{}), changed: make(chan struct{}, 1), forced: make(chan forcedMerge)}
 	e.ctx, e.stop = context.WithCancelCause(context.Background())
 	e.closed = sync.OnceValue(e.close)
-	if e.store, err = openStore(opts, e.fail); err != nil {
+	if e.store, err = openStore(opts, e.atLeisure, e.fail); err != nil {
 		return nil, err
 	}
 	if e.latest, err = e.store.read(nil); err != nil {

@@ -22,7 +22,7 @@ type forcedMerge struct {
 // For zero or less it runs the merges that a quiet shard would get. It does not refresh.
 func (e *Engine) ForceMerge(ctx context.Context, maxSegments int) error {
 	if maxSegments <= 0 {
-		return e.force(ctx, func(ranked []candidate) span { return e.due(ranked, true) })
+		return e.force(ctx, func(ranked []candidate) span { return due(ranked, true, true) })
 	}
 	return e.force(ctx, func(ranked []candidate) span { return downTo(ranked, maxSegments) })
 }
@@ -66,6 +66,8 @@ func (e *Engine) untilQuiet() time.Duration {
 func (e *Engine) mergeLoop() {
 	quiet := time.NewTimer(e.opts.Quiet)
 	defer quiet.Stop()
+	heldUp := false // all that is left to do waits for other shards' writes to ease
+	polishings := 0
 	for e.Err() == nil {
 		select {
 		case <-e.ctx.Done():
@@ -75,6 +77,10 @@ func (e *Engine) mergeLoop() {
 			close(request.done)
 		case <-e.changed:
 		case <-quiet.C:
+			if heldUp && !e.opts.Budget.atLeisure() {
+				quiet.Reset(e.opts.Quiet)
+				continue
+			}
 		}
 		wait := e.untilQuiet()
 		if wait > 0 {
@@ -83,11 +89,18 @@ func (e *Engine) mergeLoop() {
 		e.guard(func() error {
 			settled := wait <= 0 && e.unsettled.Load() == 0
 			merged, err := e.mergeOnce(func(ranked []candidate) span {
-				if settled && unpolished(ranked).count > 0 { // other shards' writes may be holding it up
+				chosen := due(ranked, settled, e.opts.Budget.atLeisure())
+				if heldUp = settled && chosen.count == 0 && due(ranked, true, true).count > 0; heldUp {
 					quiet.Reset(e.opts.Quiet)
 				}
-				return e.due(ranked, settled)
+				if chosen.count > 0 && chosen == unpolished(ranked) {
+					// Writes may cut short only every other polishing, or a trickle would move the segment for ever.
+					polishings++
+					e.thorough.Store(polishings%2 == 0)
+				}
+				return chosen
 			})
+			e.thorough.Store(false)
 			if merged {
 				e.wakeMerger()
 			} else if err == nil && settled {
@@ -98,15 +111,12 @@ func (e *Engine) mergeLoop() {
 	}
 }
 
-// due returns the merge that the shard should have next, or an empty span.
-func (e *Engine) due(ranked []candidate, quiet bool) span {
-	if chosen := choose(ranked, quiet); chosen.count > 0 || !quiet || !e.opts.Budget.atLeisure() {
-		return chosen
-	}
-	return unpolished(ranked)
-}
+// atLeisure reports whether the running merge may take its time to save space.
+func (e *Engine) atLeisure() bool { return e.thorough.Load() || e.opts.Budget.atLeisure() }
 
 func (e *Engine) runForced(request forcedMerge) error {
+	e.thorough.Store(true) // what is forced into one segment is never polished
+	defer e.thorough.Store(false)
 	// Writes may make work as fast as it is done, so stop after as many merges as the segments at hand can need.
 	ranked, err := e.candidates()
 	for rounds, merged := len(ranked)+1, true; rounds > 0 && merged && err == nil && request.ctx.Err() == nil; rounds-- {

@@ -124,8 +124,8 @@ func TestQuietShardCompactsAndDropsOldFiles(t *testing.T) {
 	s.expectVisible(s.docs)
 }
 
-func TestALargeSegmentIsPolishedOnceTheNodeIsAtLeisure(t *testing.T) {
-	s := newShard(t, Options{Quiet: 200 * time.Millisecond})
+// roughSegment writes one that is worth polishing.
+func (s *shard) roughSegment() {
 	rng, ops := rand.New(rand.NewPCG(1, 1)), make([]Op, 4000)
 	for i := range ops {
 		ops[i] = s.op(fmt.Sprint(i), false)
@@ -134,15 +134,80 @@ func TestALargeSegmentIsPolishedOnceTheNodeIsAtLeisure(t *testing.T) {
 		}
 		s.docs[fmt.Sprint(i)] = string(ops[i].Doc.Source)
 	}
-	must(t, s.Apply(ops))
+	must(s.t, s.Apply(ops))
 	s.flush()
-	s.segment(4000, 4001)
-	eventually(t, "four bytes of source take about two", func() bool {
+}
+
+func (s *shard) expectPolished() {
+	eventually(s.t, "four bytes of source take about two", func() bool {
 		bytes, _ := diskUse(s.opts.Dir)
 		return bytes < 4000*2000*55/100 && s.Stats().MergesCurrent == 0
 	})
+}
+
+func TestALargeSegmentIsPolishedOnceTheNodeIsAtLeisure(t *testing.T) {
+	s := newShard(t, Options{Quiet: 200 * time.Millisecond})
+	s.roughSegment()
+	s.segment(4000, 4001)
+	s.expectPolished()
 	if got := s.Stats().Merges; got != 1 {
 		t.Errorf("it took %d merges", got)
 	}
 	s.expectVisible(s.docs)
+}
+
+func TestAForcedMergeSavesSpaceOnABusyNode(t *testing.T) {
+	s := newShard(t, Options{})
+	s.roughSegment()
+	s.segment(4000, 4001)
+	s.opts.Budget.busyUntil.Store(clock() + int64(time.Hour))
+	must(t, s.ForceMerge(t.Context(), 1))
+	s.flush()
+	s.expectPolished()
+	s.expectVisible(s.docs)
+}
+
+func TestATrickleDoesNotMoveALargeSegmentForEverOnANodeWithBursts(t *testing.T) {
+	s := newShard(t, Options{Quiet: 20 * time.Millisecond})
+	s.roughSegment()
+	budget := s.opts.Budget
+	for i := 4000; i < 4002; i++ { // each polishing is chosen in a lull, and gets its turn in a burst
+		for range cap(budget.merges) {
+			budget.merges <- struct{}{}
+		}
+		s.segment(i, i+1)
+		eventually(t, "a merge waits", func() bool { return s.counters.merging.Load() > 0 })
+		budget.busyUntil.Store(clock() + int64(time.Hour))
+		for range cap(budget.merges) {
+			<-budget.merges
+		}
+		eventually(t, "it has ended", func() bool { return s.counters.merging.Load() == 0 })
+		budget.busyUntil.Store(0)
+	}
+	s.flush()
+	s.expectPolished()
+	s.expectVisible(s.docs)
+}
+
+func TestAQuietShardOnABusyNodeKeepsASegmentToBePolishedWith(t *testing.T) {
+	sized := func(bytes ...int64) (ranked []candidate) {
+		for _, n := range bytes {
+			ranked = append(ranked, candidate{docs: n >> 10, live: n >> 10, bytes: n, hurried: true})
+		}
+		return ranked
+	}
+	for _, c := range []struct {
+		ranked      []candidate
+		busy, eased span
+	}{
+		{sized(9<<20, 8<<20, 1<<20), span{0, 2}, span{0, 3}},
+		{sized(17<<20, 1<<20), span{}, span{0, 2}},
+		{sized(3<<20, 3<<20), span{}, span{0, 2}},
+		{sized(1<<20, 1<<20), span{0, 2}, span{0, 2}},
+		{nil, span{}, span{}},
+	} {
+		if busy, eased := due(c.ranked, true, false), due(c.ranked, true, true); busy != c.busy || eased != c.eased {
+			t.Errorf("%v: %v while busy and %v at leisure, want %v and %v", c.ranked, busy, eased, c.busy, c.eased)
+		}
+	}
 }

@@ -45,7 +45,24 @@ func rank(segments []candidate) {
 	slices.SortFunc(segments, func(a, b candidate) int { return cmp.Or(cmp.Compare(b.live, a.live), cmp.Compare(a.id, b.id)) })
 }
 
-// choose returns the merge that is due, or an empty span.
+// due returns the merge that a shard should have next, or an empty span.
+func due(ranked []candidate, quiet, leisure bool) span {
+	chosen := choose(ranked, quiet)
+	var bytes int64
+	for _, s := range ranked {
+		bytes += s.bytes
+	}
+	switch {
+	case quiet && leisure && chosen.count == 0:
+		return unpolished(ranked)
+	case quiet && !leisure && chosen.count == len(ranked) && chosen.count > 1 && bytes >= worthPolishing:
+		return choose(ranked[:len(ranked)-1], true) // the smallest stays, for the rest to be polished with
+	default:
+		return chosen
+	}
+}
+
+// choose returns the merge that the segments' sizes call for, or an empty span.
 //
 // A segment is rewritten only with enough others to grow it by half on a quiet shard, or fivefold on a busy one.
 // So a document is rewritten a logarithmic number of times, and a trickle of writes never moves a large segment.

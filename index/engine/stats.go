@@ -79,5 +79,5 @@ func (e *Engine) mergeDue() bool {
 		ranked[i] = newCandidate(uint64(i), p, int64(r.Views[i].Live))
 	}
 	rank(ranked)
-	return e.due(ranked, true).count > 0
+	return due(ranked, true, e.opts.Budget.atLeisure()).count > 0
 }

@@ -74,14 +74,14 @@ func catchFaults(work func() error) (err error) {
 	return err
 }
 
-func openStore(opts Options, fail func(error)) (*store, error) {
+func openStore(opts Options, atLeisure func() bool, fail func(error)) (*store, error) {
 	dir := opts.Dir
 	s := &store{dir: dir, fail: fail, closing: make(chan struct{})}
 	if _, taken := stores.LoadOrStore(dir, s); taken {
 		return nil, fmt.Errorf("the shard in %s is already open", dir)
 	}
 	var err error
-	if s.index, err = openScorch(dir, false, map[string]any{diskKey: opts.Disk, leisureKey: opts.Budget.atLeisure}); err != nil {
+	if s.index, err = openScorch(dir, false, map[string]any{diskKey: opts.Disk, leisureKey: atLeisure}); err != nil {
 		stores.Delete(dir)
 		return nil, err
 	}
