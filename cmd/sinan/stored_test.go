@@ -52,6 +52,7 @@ func TestStore(t *testing.T) {
 	}
 	dir := t.TempDir()
 	p := startStored(t, dir, "data")
+	p.writePhrases()
 	p.play("write.txt")
 	for i := 0; ; i++ { // raft takes a snapshot only of a long log
 		p.expect(http.MethodPut, "/_cluster/settings", fmt.Sprintf(`{"persistent":{"cluster.metadata.count":%d}}`, i), "")
@@ -63,6 +64,8 @@ func TestStore(t *testing.T) {
 	}
 	p.play("write-last.txt")
 	_ = p.stop(syscall.SIGKILL) // so that the last writes are only in the log
+	expectPhrasebook(t, dir+"/data")
+	expectPhrasebook(t, dir+"/repo")
 	var archive bytes.Buffer
 	w := zip.NewWriter(&archive)
 	if err := errors.Join(w.AddFS(os.DirFS(dir)), w.Close(), os.WriteFile("testdata/stored/"+*store+".zip", archive.Bytes(), 0o644)); err != nil {
@@ -96,9 +99,14 @@ func (p process) readWhole() {
 	p.t.Helper()
 	p.expect("GET", "/_cluster/health?wait_for_status=green", "", "")
 	p.expect("POST", "/_refresh", "", `"failed":0`)
-	p.play("read.txt")
-	p.expect("POST", "/books/_forcemerge?max_num_segments=1", "", `"failed":0`) // reads every part of every segment
-	p.play("read.txt")
+	read := func() {
+		if p.play("read.txt"); !strings.HasSuffix(p.t.Name(), "/1.zip") { // which has no phrasebook
+			p.readPhrases()
+		}
+	}
+	read()
+	p.expect("POST", "/books,phrases*/_forcemerge?max_num_segments=1", "", `"failed":0`) // reads every part of every segment
+	read()
 }
 
 func TestAStoredFolderOpensWhole(t *testing.T) {
