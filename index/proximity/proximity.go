@@ -152,6 +152,12 @@ func (r Filter) find(t *Text) []Span {
 		return nil
 	}
 	others := r.Other.find(t)
+	if len(others) == 0 {
+		if r.Not {
+			return found
+		}
+		return nil
+	}
 	// Of the others up to each one, End is the last end. Of those from it on, Start is the first.
 	ends := append(t.room(len(others)), others...)
 	for i := range others {

@@ -37,7 +37,8 @@ func (it *TermIter) SkipTo(ord int) {
 	if ord/groupSize*groupSize > it.next.ord {
 		it.next = it.d.group(ord / groupSize)
 	}
-	for it.next.ord <= ord && it.Next() {
+	for range ord + 1 - it.next.ord {
+		it.Next()
 	}
 }
 

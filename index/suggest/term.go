@@ -55,7 +55,7 @@ func (c corrector) similar(j *job, field, word string, n int) (options []Option)
 	if c.mode == "popular" {
 		above = max(above, freq)
 	}
-	if len(run) < c.shortest || c.mode == "missing" && freq > 0 || freq > most {
+	if len(run) < c.shortest || c.mode == "missing" && freq > 0 || freq > most || j.ctx.Err() != nil {
 		return nil
 	}
 	if han != nil {
