@@ -103,7 +103,11 @@ func (s *termSet) bind(name string, source *boundSource, now time.Time, fallback
 		return nil, apierr.IllegalArgument("Aggregation [%s] cannot support regular expression style include/exclude settings "+
 			"as they can only be applied to string fields. Use an array of values for include/exclude clauses", name)
 	case s.pattern != nil:
-		return func(k key) bool { return match.Accepts(*s.pattern, []byte(k.Term)) }, nil
+		accepts, term := match.Acceptor(*s.pattern), []byte(nil)
+		return func(k key) bool {
+			term = append(term[:0], k.Term...)
+			return accepts(term)
+		}, nil
 	}
 	type plain struct {
 		num  int64

@@ -28,7 +28,8 @@ type ordinals struct {
 	segments []*segment.Segment // those that have the field; none for a script's terms, which are not cached
 	terms    []*segment.Dictionary
 	byView   [][]uint32
-	homes    []home // nil if there is one dictionary
+	homes    []home              // nil if there is one dictionary
+	readers  []*segment.TermIter // for each dictionary, where term last read
 }
 
 // ordinalsOf numbers the terms that v can come across.
@@ -116,6 +117,21 @@ func (o *ordinals) home(n int) home {
 func (o *ordinals) appendTerm(dst []byte, n int) []byte {
 	at := o.home(n)
 	return o.terms[at.dictionary].AppendTerm(dst, int(at.ord))
+}
+
+// term is quick for numbers that ascend. It is not for the stages of a scan, which run side by side.
+func (o *ordinals) term(n int) string {
+	if o.readers == nil {
+		o.readers = make([]*segment.TermIter, len(o.terms))
+	}
+	at := o.home(n)
+	it := o.readers[at.dictionary]
+	if it == nil {
+		it = o.terms[at.dictionary].Iter(0)
+		o.readers[at.dictionary] = it
+	}
+	it.SkipTo(int(at.ord))
+	return string(it.Term())
 }
 
 // hasher returns a function that hashes a term given its number, and will be called about so many times.

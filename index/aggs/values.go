@@ -142,7 +142,7 @@ func (v *values) key(n int64) key {
 	switch {
 	case v.terms != nil:
 		if ord := v.ordinal(n); ord >= 0 {
-			return key{Kind: termKey, Term: string(v.terms.appendTerm(nil, ord))}
+			return key{Kind: termKey, Term: v.terms.term(ord)}
 		}
 		return key{Kind: termKey, Term: string(v.term)}
 	case v.field.Type == mapping.UnsignedLong:

@@ -71,9 +71,7 @@ func Search(ctx context.Context, views []segment.View, r *Request) (Result, erro
 	if s.err != nil {
 		return Result{}, s.err
 	}
-	hits := s.result.Hits
-	slices.SortFunc(hits, func(a, b Hit) int { return r.compare(&a, &b) })
-	s.result.Hits, s.result.Total = hits[:min(len(hits), r.Size)], s.total.Load()
+	s.result.Hits, s.result.Total = r.best(s.result.Hits), s.total.Load()
 	return s.result, nil
 }
 

@@ -29,7 +29,11 @@ func (r *Request) compareValues(a, b []SortValue) int {
 	return 0
 }
 
-// A top keeps the best hits that one goroutine has seen. Once full it is a heap with the worst on top.
+// mostInHeap is the largest size for which a heap is worth its cost, for always knowing the very worst of the best.
+const mostInHeap = 100
+
+// A top keeps the best hits that one goroutine has seen. Once it is full, the first is the one to beat. A small one is
+// a heap. A large one piles up what beats that hit, and is cut back now and then.
 type top struct {
 	*Request
 	hits []Hit
@@ -125,7 +129,7 @@ func (t *top) read(i int, v *SortValue) {
 // offer considers a match, and reports whether it is among the best so far.
 func (t *top) offer(doc uint32, score float32) bool {
 	h := &t.offered
-	if len(t.hits) == t.Size && len(t.Sort) > 0 && t.Sort[0].Compute != nil { // most lose by that key alone
+	if len(t.hits) >= t.Size && len(t.Sort) > 0 && t.Sort[0].Compute != nil { // most lose by that key alone
 		v, err := t.computers[0](doc, score)
 		if check(err); !v.Absent && t.Sort[0].Compare(v, t.hits[0].Sort[0]) > 0 {
 			return false
@@ -147,35 +151,35 @@ func (t *top) offer(doc uint32, score float32) bool {
 		}
 	}
 	switch worst := t.worst(); {
-	case worst == nil:
-		if t.hits == nil {
-			t.hits = make([]Hit, 0, min(t.Size, 256))
-		}
-		t.hits, h.Sort = append(t.hits, *h), nil
-		if len(t.hits) == t.Size {
-			t.makeHeap()
-		}
-	case t.compare(h, worst) < 0:
+	case worst != nil && t.compare(h, worst) >= 0:
+		return false
+	case worst != nil && t.Size <= mostInHeap:
 		*worst, *h = *h, *worst
 		t.sink(0)
 	default:
-		return false
+		t.pile()
 	}
 	return true
 }
 
-// makeHeap only reverses hits that came in order, as a scroll's do, which leaves them quick to sort.
-func (t *top) makeHeap() {
-	inOrder := true
-	for i := 1; i < len(t.hits) && inOrder; i++ {
-		inOrder = t.compare(&t.hits[i-1], &t.hits[i]) < 0
+// pile adds the offered hit, which takes over the buffers of one that was cut.
+func (t *top) pile() {
+	n, room := len(t.hits), t.Size
+	if t.Size > mostInHeap {
+		room += min(t.Size/2, math.MaxInt-t.Size)
 	}
-	if inOrder {
-		slices.Reverse(t.hits)
-		return
+	if n == cap(t.hits) {
+		t.hits = slices.Grow(t.hits, min(room-n, max(256, 7*n)))
 	}
-	for i := len(t.hits)/2 - 1; i >= 0; i-- {
-		t.sink(i)
+	t.hits = t.hits[:n+1]
+	switch t.hits[n], t.offered = t.offered, t.hits[n]; {
+	case n+1 != t.Size && n+1 != room:
+	case t.Size > mostInHeap:
+		t.hits = t.cut(t.hits)
+	default:
+		for i := len(t.hits)/2 - 1; i >= 0; i-- {
+			t.sink(i)
+		}
 	}
 }
 

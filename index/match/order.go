@@ -1,0 +1,131 @@
+package match
+
+import (
+	"encoding/binary"
+	"math"
+	"math/bits"
+	"slices"
+	"sync"
+)
+
+// This file puts many hits in order with few comparisons, by dealing them into buckets.
+
+// A ticket stands for a hit. Of two with different ranks, the lower is the better.
+type ticket struct {
+	rank uint64
+	hit  int
+}
+
+func (r *Request) rank(h *Hit) uint64 {
+	if len(r.Sort) == 0 {
+		return uint64(^math.Float32bits(max(h.Score, 0)))
+	}
+	key, v := &r.Sort[0], &h.Sort[0]
+	if v.Absent {
+		return uint64(btoi(key.MissingFirst) - 1)
+	}
+	rank := uint64(v.Num) ^ 1<<63
+	if key.By == ByTerm {
+		var start [8]byte
+		copy(start[:], v.Term)
+		rank = binary.BigEndian.Uint64(start[:])
+	}
+	return rank ^ uint64(-btoi(key.Desc))
+}
+
+// A dealer has the tickets of some hits.
+type dealer struct {
+	tickets, spare []ticket
+	ends           []int32 // of buckets, for each level of dealing
+	compare        func(a, b ticket) int
+}
+
+var dealers = sync.Pool{New: func() any { return new(dealer) }}
+
+// newDealer borrows a dealer whose first tickets are the Size best hits'. Those from one place on are in order.
+func (r *Request) newDealer(hits []Hit, from int) *dealer {
+	d := dealers.Get().(*dealer)
+	d.tickets, d.spare = d.tickets[:0], slices.Grow(d.spare[:0], len(hits))
+	for i := range hits {
+		d.tickets = append(d.tickets, ticket{r.rank(&hits[i]), i})
+	}
+	d.compare = func(a, b ticket) int { return r.compare(&hits[a.hit], &hits[b.hit]) }
+	d.deal(d.tickets, from, r.Size)
+	return d
+}
+
+func (d *dealer) release() {
+	d.compare = nil
+	dealers.Put(d)
+}
+
+// best returns the Size best hits, in order.
+func (r *Request) best(hits []Hit) []Hit {
+	if len(hits) == 0 {
+		return hits
+	}
+	d := r.newDealer(hits, 0)
+	defer d.release()
+	best := make([]Hit, min(len(hits), r.Size))
+	for i := range best {
+		best[i] = hits[d.tickets[i].hit]
+	}
+	return best
+}
+
+// cut moves the Size best of at least so many hits to the front, with the worst of them first, and returns them.
+func (r *Request) cut(hits []Hit) []Hit {
+	d := r.newDealer(hits, r.Size-1)
+	defer d.release()
+	worst, losers := d.tickets[r.Size-1].hit, d.tickets[r.Size:]
+	for _, t := range d.tickets[:r.Size] {
+		if t.hit < r.Size {
+			continue
+		}
+		for losers[0].hit >= r.Size {
+			losers = losers[1:]
+		}
+		if t.hit == worst {
+			worst = losers[0].hit
+		}
+		hits[t.hit], hits[losers[0].hit], losers = hits[losers[0].hit], hits[t.hit], losers[1:]
+	}
+	hits[0], hits[worst] = hits[worst], hits[0]
+	return hits[:r.Size]
+}
+
+// deal gives the places from one up to another the tickets that sorting would, with the better ones before them.
+func (d *dealer) deal(tickets []ticket, from, to int) {
+	const few = 12
+	lo, hi := uint64(math.MaxUint64), uint64(0)
+	for _, t := range tickets {
+		lo, hi = min(lo, t.rank), max(hi, t.rank)
+	}
+	if len(tickets) <= few || lo == hi {
+		slices.SortFunc(tickets, d.compare)
+		return
+	}
+	shift, used := max(0, bits.Len64(hi-lo)-bits.Len(uint(len(tickets))))%64, len(d.ends)
+	d.ends = append(d.ends, make([]int32, (hi-lo)>>shift+1)...)
+	ends := d.ends[used:]
+	for _, t := range tickets {
+		ends[(t.rank-lo)>>shift]++
+	}
+	start := int32(0)
+	for i, n := range ends {
+		ends[i], start = start, start+n
+	}
+	for _, t := range append(d.spare[:0], tickets...) {
+		end := &ends[(t.rank-lo)>>shift]
+		tickets[*end] = t
+		*end++
+	}
+	first := 0
+	for _, end := range ends {
+		if end := int(end); end-first > 1 && end > from && first < to {
+			d.deal(tickets[first:end], from-first, to-first)
+		}
+		first = int(end)
+	}
+	d.ends = d.ends[:used]
+}
