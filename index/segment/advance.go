@@ -32,9 +32,9 @@ func (it *TermIter) Advance(target []byte) bool {
 	return true
 }
 
-// SkipTo moves on to the later term that has an ordinal.
+// SkipTo moves to the term with an ordinal. It is quickest when that is a little way ahead.
 func (it *TermIter) SkipTo(ord int) {
-	if ord/groupSize*groupSize > it.next.ord {
+	if ord/groupSize*groupSize > it.next.ord || ord < it.Ord() {
 		it.next = it.d.group(ord / groupSize)
 	}
 	for range ord + 1 - it.next.ord {
