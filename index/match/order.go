@@ -61,8 +61,9 @@ func (d *dealer) release() {
 
 // best returns the Size best hits, in order.
 func (r *Request) best(hits []Hit) []Hit {
-	if len(hits) == 0 {
-		return hits
+	if len(hits) <= mostInHeap {
+		slices.SortFunc(hits, func(a, b Hit) int { return r.compare(&a, &b) })
+		return hits[:min(len(hits), r.Size)]
 	}
 	d := r.newDealer(hits, 0)
 	defer d.release()

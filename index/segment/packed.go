@@ -35,8 +35,10 @@ func (m *packedMeta) load(p part) packed {
 }
 
 func (p *packed) at(i uint32) int64 {
-	b := p.block(i / BlockRows)
-	return b.at(i % BlockRows)
+	h := &p.heads[i/BlockRows]
+	width := uint8(h.where)
+	bit := uint64(i%BlockRows) * uint64(width)
+	return h.min + int64(binary.LittleEndian.Uint64(p.data[h.where>>8+bit/8:])>>(bit%8)&(1<<width-1))
 }
 
 func (p *packed) block(i uint32) Block {
