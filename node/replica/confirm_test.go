@@ -39,3 +39,17 @@ func TestAnIdleReplicaVouchesWhenAsked(t *testing.T) {
 		return p.followers[0].vouched == p.doubts
 	})
 }
+
+func TestACallToAReplicaEndsOnceItsNodeIsAway(t *testing.T) {
+	w := newWorld(t, 3, nil, "{}")
+	p := w.copyOn(w.roles()[0]).primary.Load()
+	p.mu.Lock()
+	f := p.followers[0]
+	p.mu.Unlock()
+	calls := f.standing().calls
+	w.crash(w.roles()[1])
+	w.until("the calls' end", func() bool { return calls.Err() != nil })
+	if f.ctx.Err() != nil {
+		t.Error("an idle replica was given up, and not only the calls to it")
+	}
+}

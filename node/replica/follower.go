@@ -40,6 +40,8 @@ type follower struct {
 	pinning  bool   // the log after acked is kept for it
 	vouched  uint64 // it has followed the primary since that had this many doubts
 	snapshot *engine.Snapshot
+	calls    context.Context // ends when the replica's node is found to be away
+	hangUp   context.CancelFunc
 
 	// These belong to run. The first two hold the assignment for which that step has been taken.
 	matched, joining uint64
@@ -51,6 +53,7 @@ type follower struct {
 func (p *primary) newFollower(id string, inSync bool) *follower {
 	f := &follower{p: p, id: id, wake: make(chan struct{}, 1), counted: inSync, acked: -1}
 	f.ctx, f.cancel = context.WithCancel(p.ctx)
+	f.calls, f.hangUp = context.WithCancel(f.ctx)
 	p.agents.Add(1)
 	if !p.spawn(func() error { defer p.agents.Done(); return f.run() }) {
 		p.agents.Done()
@@ -58,8 +61,16 @@ func (p *primary) newFollower(id string, inSync bool) *follower {
 	return f
 }
 
+// abandonCalls ends any call to a replica that is no longer placed. The transport does so too, but for one that began
+// between the new state and this, which would hold writes back until it timed out. The caller holds mu.
+func (f *follower) abandonCalls() {
+	f.hangUp()
+	f.calls, f.hangUp = context.WithCancel(f.ctx)
+}
+
 // A standing is a follower's position at one moment.
 type standing struct {
+	calls                  context.Context
 	placed                 state.Copy
 	inSync, counted, owing bool
 	acked, last, watermark int64
@@ -71,7 +82,7 @@ func (f *follower) standing() standing {
 	p := f.p
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	s := standing{inSync: p.shard.IsInSync(f.id), counted: f.counted, acked: f.acked, last: p.log.Bounds().Last, watermark: p.watermark}
+	s := standing{calls: f.calls, inSync: p.shard.IsInSync(f.id), counted: f.counted, acked: f.acked, last: p.log.Bounds().Last, watermark: p.watermark}
 	s.owing = p.insisting && !f.pinning
 	s.doubts, s.doubted = p.doubts, f.counted && p.doubters > 0 && f.vouched < p.doubts
 	if cp := p.shard.Copy(f.id); cp != nil {
@@ -99,6 +110,9 @@ func (f *follower) run() error {
 		if err == nil {
 			failingSince, retry = time.Time{}, 0
 			continue
+		}
+		if s.calls.Err() != nil {
+			err = errAway
 		}
 		if f.matched = 0; failingSince.IsZero() {
 			failingSince = time.Now()
@@ -159,7 +173,7 @@ func (f *follower) step(s *standing) error {
 // match has the replica cut its log back to where it agrees with this one, or rebuilds it if that is of no use.
 func (f *follower) match(s *standing) error {
 	p := f.p
-	ctx, cancel := context.WithTimeout(f.ctx, slowLimit)
+	ctx, cancel := context.WithTimeout(s.calls, slowLimit)
 	defer cancel()
 	terms := p.log.Terms()
 	if terms[len(terms)-1].Term != p.term {
@@ -197,7 +211,7 @@ func (f *follower) send(s *standing) error {
 	for _, b := range run {
 		parts = append(parts, b.Batch)
 	}
-	ctx, cancel := context.WithTimeout(f.ctx, slowLimit)
+	ctx, cancel := context.WithTimeout(s.calls, slowLimit)
 	defer cancel()
 	reply, err := p.m.net.Call(ctx, s.placed.Node, appendCall, parts...)
 	if err != nil {

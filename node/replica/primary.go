@@ -80,7 +80,10 @@ func (p *primary) update(shard *state.Shard) {
 	p.shard = shard
 	wanted := func(cp *state.Copy) bool { return cp != nil && (cp.State != state.Unassigned || shard.IsInSync(cp.ID)) }
 	p.followers = slices.DeleteFunc(p.followers, func(f *follower) bool {
-		if wanted(shard.Copy(f.id)) {
+		if cp := shard.Copy(f.id); wanted(cp) {
+			if cp.State == state.Unassigned {
+				f.abandonCalls()
+			}
 			return false
 		}
 		f.cancel()
