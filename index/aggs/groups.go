@@ -1,7 +1,6 @@
 package aggs
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -225,7 +224,7 @@ func (g *groups) appendSorted(cells []cell, slot int) []cell {
 	start := len(cells)
 	g.each(slot, new(uint32(1)), func(c cell) { cells = append(cells, c) })
 	if g.width == 0 {
-		slices.SortFunc(cells[start:], func(a, b cell) int { return cmp.Compare(a.key, b.key) })
+		sortByKey(cells[start:])
 	}
 	return cells
 }

@@ -1,7 +1,9 @@
 package aggs
 
 import (
+	"cmp"
 	"math/bits"
+	"slices"
 	"sync"
 	"unsafe"
 )
@@ -11,6 +13,39 @@ type cell struct {
 	key   int64
 	slot  uint32
 	count uint32
+}
+
+// sortByKey sorts many cells a byte of their keys at a time, passing over the bytes in which they all agree.
+func sortByKey(cells []cell) {
+	const few = 256
+	if len(cells) <= few {
+		slices.SortFunc(cells, func(a, b cell) int { return cmp.Compare(a.key, b.key) })
+		return
+	}
+	var differ uint64
+	for _, c := range cells {
+		differ |= uint64(c.key ^ cells[0].key)
+	}
+	from, to := cells, make([]cell, len(cells))
+	for shift := 0; shift < 64; shift += 8 {
+		if uint8(differ>>shift) == 0 {
+			continue
+		}
+		digit := func(c cell) uint8 { return uint8((uint64(c.key) ^ 1<<63) >> shift) }
+		var next [256]int
+		for _, c := range from {
+			next[digit(c)]++
+		}
+		for d, start := 0, 0; d < len(next); d++ {
+			next[d], start = start, start+next[d]
+		}
+		for _, c := range from {
+			to[next[digit(c)]] = c
+			next[digit(c)]++
+		}
+		from, to = to, from
+	}
+	copy(cells, from)
 }
 
 // A table is a hash table of cells, for keys that are too far apart to index an array.
