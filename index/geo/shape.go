@@ -156,6 +156,10 @@ func (s *Shape) addPolygon(o *jsonx.Object, v *jsonx.Value) {
 		}
 		polygons = append(polygons, NewPolygon(ring))
 	}
+	if len(polygons) == 1 && !across {
+		s.parts = append(s.parts, polygons[0].Holds)
+		return
+	}
 	s.parts = append(s.parts, func(p Point) bool {
 		p = unwrap(p)
 		return polygons[0].Holds(p) && !slices.ContainsFunc(polygons[1:], func(hole *Polygon) bool { inside, _ := hole.locate(p); return inside })
