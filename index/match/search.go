@@ -28,6 +28,7 @@ var leaves = sync.Pool{New: func() any { return new(leaf) }}
 type chunk struct {
 	view       int
 	first, end uint32
+	lo, hi     int64 // bounds on the first sort key's column
 }
 
 // A search is what the goroutines that serve one request share.
@@ -40,9 +41,8 @@ type search struct {
 	chunks  []chunk
 	counted []bool // for each view, whether its matches were counted without looking at them
 
-	scoring   bool // scores are needed
-	pruning   bool // and the best scores win
-	backwards bool
+	scoring bool // scores are needed
+	pruning bool // and the best scores win
 
 	taken       atomic.Int64 // chunks
 	total       atomic.Int64
@@ -80,7 +80,6 @@ func (s *search) prepare(l *leaf) {
 	slices.SortFunc(s.views, func(a, b segment.View) int { return cmp.Compare(a.SeqNo(0), b.SeqNo(0)) })
 	s.pruning = len(s.Sort) == 0 || s.Sort[0].By == ByScore && s.Sort[0].Desc || s.Size == 0
 	s.scoring = s.Scores || s.Size > 0 && (s.pruning || slices.ContainsFunc(s.Sort, func(k SortKey) bool { return k.By == ByScore || k.NeedsScore }))
-	s.backwards = !s.scoring && s.Size > 0 && bestAtEnd(&s.Sort[0], s.views)
 	shard := &scope{views: s.views, given: s.Stats, ctx: s.ctx}
 	if slices.ContainsFunc(s.views, func(v segment.View) bool { return v.Count() >= leastCachedDocs }) {
 		shard.filters = s.Filters
@@ -111,15 +110,15 @@ func (s *search) prepare(l *leaf) {
 			s.counted[i] = true
 		}
 	}
-	if s.backwards {
-		slices.Reverse(s.chunks)
+	if !s.pruning {
+		s.orderChunks()
 	}
 	l.enter(segment.View{}, 0)
 }
 
 func (s *search) cut(view int) {
 	for first, docs := uint32(0), s.views[view].Count(); first < docs; first += chunkDocs {
-		s.chunks = append(s.chunks, chunk{view, first, min(first+chunkDocs, docs)})
+		s.chunks = append(s.chunks, chunk{view: view, first: first, end: min(first+chunkDocs, docs)})
 	}
 }
 

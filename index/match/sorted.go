@@ -93,13 +93,17 @@ func (c *contest) limit(f *segment.Field, key *SortKey, v SortValue, before, str
 
 // lost reports whether the bounds alone rule out the whole window.
 func (c *contest) lost(base uint32) bool {
+	return c.lostWithin(func() (lo, hi int64) { return c.column.WindowRange(base) })
+}
+
+func (c *contest) lostWithin(bounds func() (lo, hi int64)) bool {
 	if c.open || c.rivals || c.missing {
 		return false
 	}
 	if c.column == nil {
 		return true
 	}
-	lo, hi := c.column.WindowRange(base)
+	lo, hi := bounds()
 	return lo > c.hi || hi < c.lo
 }
 
@@ -128,14 +132,17 @@ func (w *worker) narrowToContest(c *contest, base uint32, docs *kernel.Bits) {
 
 // rankByField offers a window's matches, and narrows the rest of them again each time the best have changed much.
 func (w *worker) rankByField(base uint32, docs *kernel.Bits) {
-	offered, allowance := 0, max(w.top.Size, 16)
+	if docs.Empty() {
+		return
+	}
+	offered, allowance, backwards := 0, max(w.top.Size, 16), w.bestAtEnd(base)
 	for i := range kernel.Words {
-		if w.backwards {
+		if backwards {
 			i = kernel.Words - 1 - i
 		}
 		for docs[i] != 0 {
 			bit := bits.TrailingZeros64(docs[i])
-			if w.backwards {
+			if backwards {
 				bit = bits.Len64(docs[i]) - 1
 			}
 			docs[i] &^= 1 << bit
@@ -177,19 +184,4 @@ func (w *worker) rankByFieldWithScores(base uint32, matches *kernel.Bits) {
 		}
 	}
 	w.rankScored(base, matches, floor)
-}
-
-// bestAtEnd reports whether the best hits of a sort are likely to be the latest documents, as with "newest first".
-func bestAtEnd(key *SortKey, views []segment.View) bool {
-	if key.By != ByNumber {
-		return key.By == ByOrder && key.Desc
-	}
-	last := views[len(views)-1]
-	early, late := numbers(views[0].Segment, key.Field), numbers(last.Segment, key.Field)
-	if early == nil || late == nil || len(views) == 1 && last.Count() <= 2*kernel.Window {
-		return key.Desc
-	}
-	earlyLo, earlyHi := early.WindowRange(0)
-	lateLo, lateHi := late.WindowRange(windowOf(last.Count() - 1))
-	return key.Desc && lateLo > earlyHi || !key.Desc && lateHi < earlyLo
 }

@@ -47,16 +47,15 @@ func (w *worker) run(c chunk) error {
 	if w.scorer == nil {
 		return nil
 	}
-	next := uint32(0) // no match comes between the last window and this
-	for first := c.first; first < c.end && (w.Size > 0 || w.Scores || w.counting()); first += kernel.Window {
-		base := first
-		if w.backwards {
-			base, next = windowOf(c.end-1)-(first-c.first), 0
+	var from, next uint32 // no match comes between these
+	for _, base := range w.windowsOf(c, make([]uint32, 0, chunkDocs/kernel.Window)) {
+		if w.Size == 0 && !w.Scores && !w.counting() {
+			break
 		}
-		if next >= base+kernel.Window {
+		if from <= base && next >= base+kernel.Window {
 			continue
 		}
-		if next = w.scorer.next(base); next < base+kernel.Window {
+		if from, next = base, w.scorer.next(base); next < base+kernel.Window {
 			w.turn.Yield()
 			if err := cmp.Or(w.window(base), w.ctx.Err()); err != nil {
 				return err

@@ -34,7 +34,11 @@ func (c *Column) Range() (lo, hi int64) { return c.values.min, c.values.max }
 
 // WindowRange returns bounds on the values of the window at base.
 func (c *Column) WindowRange(base uint32) (lo, hi int64) {
-	first, end := base, min(base+kernel.Window, c.docs)
+	return c.RangeOf(base, min(base+kernel.Window, c.docs))
+}
+
+// RangeOf returns bounds on the values of the documents from first up to end.
+func (c *Column) RangeOf(first, end uint32) (lo, hi int64) {
 	if c.Multi() {
 		if first, end = uint32(c.starts.at(first)), uint32(c.starts.at(end)); first == end {
 			return c.values.min, c.values.min

@@ -1,0 +1,99 @@
+package match
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/sinan-search/sinan/index/document"
+	"github.com/sinan-search/sinan/index/kernel"
+	"github.com/sinan-search/sinan/index/segment"
+)
+
+// This file chooses the order in which a sort by field meets documents: those with the best bounds first. Met worst
+// first, as "newest first" would meet a log, each document would be among the best so far.
+
+// column returns what the key reads in a segment, or nil.
+func (k *SortKey) column(s *segment.Segment) *segment.Column {
+	if f := s.Field(k.Field); f != nil && k.By >= ByNumber && k.Compute == nil && (f.Kind == document.Keyword) == (k.By == ByTerm) {
+		return f.Column
+	}
+	return nil
+}
+
+// promise turns a column's bounds into a number that is lower the better they are for the key.
+func (k *SortKey) promise(lo, hi int64) int64 {
+	if k.Desc {
+		return ^hi
+	}
+	return lo
+}
+
+// orderChunks keeps each segment's chunks together, for entering a segment takes work.
+func (s *search) orderChunks() {
+	key := &s.Sort[0]
+	if key.Desc && (key.By == ByOrder || key.By == ByTerm) { // ordinals say nothing across segments, but codes often rise
+		slices.Reverse(s.chunks)
+	}
+	if key.By < ByNumber || key.Compute != nil {
+		return
+	}
+	ofView := make([]int64, len(s.views))
+	for i := range s.chunks {
+		c := &s.chunks[i]
+		column := key.column(s.views[c.view].Segment)
+		if column == nil {
+			ofView[c.view] = highest
+			continue
+		}
+		c.lo, c.hi = column.RangeOf(c.first, c.end)
+		if ofView[c.view] = key.promise(column.Range()); key.By == ByTerm {
+			ofView[c.view] = int64(c.view) * int64(1-2*btoi(key.Desc))
+		}
+	}
+	slices.SortFunc(s.chunks, func(a, b chunk) int {
+		return cmp.Or(cmp.Compare(ofView[a.view], ofView[b.view]), a.view-b.view,
+			cmp.Compare(key.promise(a.lo, a.hi), key.promise(b.lo, b.hi)), cmp.Compare(a.first, b.first))
+	})
+}
+
+// windowsOf appends the chunk's windows in the order to take them, and none if its bounds leave nothing to do.
+func (w *worker) windowsOf(c chunk, bases []uint32) []uint32 {
+	var column *segment.Column
+	if !w.pruning {
+		column = w.Sort[0].column(w.leaf.Segment)
+	}
+	if column != nil && w.After == nil && !w.Scores && !w.counting() {
+		if contest := w.top.contest(c.first, false); contest.lostWithin(func() (lo, hi int64) { return c.lo, c.hi }) {
+			return nil
+		}
+	}
+	var promises [chunkDocs / kernel.Window]int64
+	for base := c.first; base < c.end; base += kernel.Window {
+		at := len(bases)
+		if column != nil {
+			promises[at] = w.Sort[0].promise(column.WindowRange(base))
+		} else if !w.pruning && w.Sort[0].By == ByOrder && w.Sort[0].Desc {
+			promises[at] = -int64(base)
+		}
+		for bases = append(bases, base); at > 0 && promises[at] < promises[at-1]; at-- {
+			promises[at], promises[at-1], bases[at], bases[at-1] = promises[at-1], promises[at], bases[at-1], bases[at]
+		}
+	}
+	return bases
+}
+
+// bestAtEnd reports whether a window is better taken from its last document to its first.
+func (w *worker) bestAtEnd(base uint32) bool {
+	key := &w.Sort[0]
+	column := key.column(w.leaf.Segment)
+	if column == nil {
+		return key.By == ByOrder && key.Desc
+	}
+	last := min(base+kernel.Window, w.leaf.Count()) - 1
+	if last-base < segment.BlockRows { // one block's bounds show no trend
+		return key.Desc && key.By == ByNumber
+	}
+	earlyLo, earlyHi := column.RangeOf(base, base+1)
+	lateLo, lateHi := column.RangeOf(last, last+1)
+	return key.Desc && lateLo > earlyLo && lateHi > earlyHi || !key.Desc && lateLo < earlyLo && lateHi < earlyHi
+}
