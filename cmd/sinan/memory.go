@@ -41,7 +41,7 @@ func limitMemory(bytes int64, log *slog.Logger) {
 // hundreds of times a second; a loading node's is large, but nearly all bytes without pointers, and cheap to collect.
 const (
 	leastHeadroom = 48 << 20
-	leastPercent  = 30
+	leastPercent  = 20
 )
 
 // gcPercent returns the GOGC that suits a live heap of that many bytes.

@@ -62,12 +62,18 @@ func (e *Engine) untilQuiet() time.Duration {
 	return e.opts.Quiet - time.Duration(clock()-e.lastWrite.Load())
 }
 
+// overdue reports whether a quiet shard's compaction has given way to other shards' writes for long enough.
+func (e *Engine) overdue() bool {
+	const patience = 30
+	return -e.untilQuiet() > patience*e.opts.Quiet
+}
+
 // mergeLoop runs all of the engine's merges, one at a time as scorch requires. It sleeps while nothing changes.
 func (e *Engine) mergeLoop() {
 	quiet := time.NewTimer(e.opts.Quiet)
 	defer quiet.Stop()
 	heldUp := false // all that is left to do waits for other shards' writes to ease
-	polishings := 0
+	overdue, polishings := false, 0
 	for e.Err() == nil {
 		select {
 		case <-e.ctx.Done():
@@ -77,7 +83,7 @@ func (e *Engine) mergeLoop() {
 			close(request.done)
 		case <-e.changed:
 		case <-quiet.C:
-			if heldUp && !e.opts.Budget.atLeisure() {
+			if heldUp && !e.opts.Budget.atLeisure() && overdue == e.overdue() {
 				quiet.Reset(e.opts.Quiet)
 				continue
 			}
@@ -89,7 +95,9 @@ func (e *Engine) mergeLoop() {
 		e.guard(func() error {
 			settled := wait <= 0 && e.unsettled.Load() == 0
 			merged, err := e.mergeOnce(func(ranked []candidate) span {
-				chosen := due(ranked, settled, e.opts.Budget.atLeisure())
+				leisure := e.opts.Budget.atLeisure()
+				overdue = e.overdue()
+				chosen := due(ranked, settled && (leisure || overdue), leisure)
 				if heldUp = settled && chosen.count == 0 && due(ranked, true, true).count > 0; heldUp {
 					quiet.Reset(e.opts.Quiet)
 				}

@@ -211,3 +211,18 @@ func TestAQuietShardOnABusyNodeKeepsASegmentToBePolishedWith(t *testing.T) {
 		}
 	}
 }
+
+func TestAQuietShardIsCompactedInTheEndHoweverBusyTheNode(t *testing.T) {
+	s := newShard(t, Options{})
+	for i := range 5 {
+		s.segment(i*10, i*10+10)
+	}
+	must(t, s.Close())
+	s.opts.Quiet = 10 * time.Millisecond
+	s.opts.Budget.busyUntil.Store(clock() + int64(time.Hour))
+	s.open(s.opts)
+	eventually(t, "it has merged", func() bool { return s.Stats().Merges > 0 })
+	if !s.overdue() {
+		t.Error("it did not give way to the node's writes")
+	}
+}

@@ -1,6 +1,7 @@
 package script
 
 import (
+	"sync"
 	"time"
 
 	"github.com/sinan-search/sinan/internal/apierr"
@@ -25,9 +26,17 @@ const (
 	Delete
 )
 
+var updatedSources = sync.Pool{New: func() any { return new(Sources) }}
+
 // Update runs a script of the Update context. It returns the new source if the Op is Write.
 func (p *Program) Update(d Document, now time.Time) (Op, []byte, error) {
-	source, err := ParseValue(d.Source)
+	parse := ParseValue
+	if !d.Missing {
+		sources := updatedSources.Get().(*Sources)
+		defer updatedSources.Put(sources)
+		parse = sources.Parse
+	}
+	source, err := parse(d.Source)
 	if err != nil {
 		return Noop, nil, err
 	}
