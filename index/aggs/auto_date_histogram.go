@@ -75,7 +75,11 @@ func (a *autoDates) bind(c *Collector) (pass, error) {
 		defer func(only bool) { c.Only = only }(c.Only)
 		c.Only = false // even one shard's buckets are merged
 		v, results, bySlot := source.open(s), make([]result, s.slots), make([][]cell, len(scales))
-		for slot, span := range summarise(s, v) {
+		spans := extremes(s, v, false)
+		if s.route == nil {
+			spans[0].Max = extremes(s, v, true)[0].Max
+		}
+		for slot, span := range spans {
 			if span.Count > 0 {
 				scale, _ := a.fit(a.finest, truncate(span.Min), truncate(span.Max))
 				bySlot[scale] = append(bySlot[scale], cell{slot: uint32(slot), count: s.sizes[slot]})
@@ -85,7 +89,7 @@ func (a *autoDates) bind(c *Collector) (pass, error) {
 			if len(slots) == 0 {
 				continue
 			}
-			sub, done := s.split(&keyer{stage: sameKey}, slots, false)
+			sub, done := s.only(slots)
 			h := &intervals{ruler: a.ruler(scale), minCount: 1}
 			for i, r := range h.collect(sub, source, subs) {
 				results[slots[i].slot] = result{Buckets: r.Buckets, Sums: []float64{float64(scale)}}

@@ -14,6 +14,8 @@ type bins struct {
 	// fill, if set, is a quick way to set dst[i] to the bin of v.lo+v.offs[i] less first, given that first and last are
 	// the bins of v.lo and v.hi. It may decline.
 	fill func(dst []uint32, v *vector, first, last int64) bool
+	// start, if set, returns the least number of a bin that is not the lowest, or of the next if it has none.
+	start func(bin int64) int64
 }
 
 // apply returns the bins of v's n numbers, built in u.
@@ -66,6 +68,7 @@ func evenBins(width, origin int64) *bins {
 			}
 			return k
 		},
+		start: func(bin int64) int64 { return bin*width + origin },
 		fill: func(dst []uint32, v *vector, first, last int64) bool {
 			switch into := uint64(v.lo - (first*width + origin)); {
 			case last == first+1:
@@ -83,7 +86,8 @@ func evenBins(width, origin int64) *bins {
 // edgeBins puts a number in bin k if k of the ascending edges are at or below it.
 func edgeBins(edges []int64) *bins {
 	return &bins{
-		of: func(n int64) int64 { return int64(sort.Search(len(edges), func(i int) bool { return edges[i] > n })) },
+		of:    func(n int64) int64 { return int64(sort.Search(len(edges), func(i int) bool { return edges[i] > n })) },
+		start: func(bin int64) int64 { return edges[bin-1] },
 		fill: func(dst []uint32, v *vector, first, last int64) bool {
 			inside, offs, lo := edges[first:last], v.offs[:len(dst)], v.lo
 			if len(inside) <= fewEdges {

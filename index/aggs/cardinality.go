@@ -2,6 +2,7 @@ package aggs
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 
@@ -55,22 +56,13 @@ func (a *cardinality) bind(c *Collector) (pass, error) {
 
 // collectMarks sets a bit for each value, in so many words for each slot, and then looks at each distinct value once.
 func (a *cardinality) collectMarks(s *scope, v *values, words int, sets []distinct) {
-	var all [][]uint32
-	s.scan(s.slots*words <= s.docs/4, func(w *worker) stage {
-		marks, u := newCounters(s.slots*words), w.buffer()
-		all = append(all, marks)
-		return v.stage(w, nil, false, func(b *batch, numbers *vector) {
-			from, at := cellsOf(u, b, numbers, v.lo, words*32)
-			mark(marks, uint32(from), at)
-		})
-	})
-	marks := all[0]
+	marks := newCounters(s.slots * words)
 	defer freeCounters(marks)
-	for _, other := range all[1:] {
-		for i, word := range other {
-			marks[i] |= word
-		}
-		freeCounters(other)
+	rest, k := markTerms(s, v, marks), v.keyer(nil, false)
+	if width := rest.denseWidth(k); width > 0 && s.slots*width <= maxStriped { // bits so close would wait on each other
+		markCounted(rest, k, width, marks)
+	} else if rest.docs > 0 {
+		markEach(rest, v, marks)
 	}
 	total := 0
 	for slot := range sets {
@@ -91,6 +83,67 @@ func (a *cardinality) collectMarks(s *scope, v *values, words int, sets []distin
 				set.add(hash(v.lo + int64(i*32+bits.TrailingZeros32(word))))
 			}
 		}
+	}
+}
+
+// markTerms marks the terms of the segments that match whole, and returns the rest of the scope.
+func markTerms(s *scope, v *values, marks []uint32) *scope {
+	if v.terms == nil || !v.stored() {
+		return s
+	}
+	return s.without(func(view int) bool {
+		f := v.fields[view]
+		switch {
+		case f == nil || !s.hasAll(view):
+			return false
+		case v.terms.byView[view] != nil:
+			mark(marks, 0, v.terms.byView[view])
+		default:
+			for ord := 0; ord < f.Terms.Len(); ord += 32 {
+				marks[ord/32] |= 1<<min(f.Terms.Len()-ord, 32) - 1
+			}
+		}
+		return true
+	})
+}
+
+// markCounted marks the keys that have documents. A root scope's first windows often have them all.
+func markCounted(s *scope, k *keyer, width int, marks []uint32) {
+	const firstWindows = 4
+	words := len(marks) / s.slots
+	count := func(s *scope) (all bool) {
+		counts := s.countDense(k, width)
+		defer freeCounters(counts)
+		for at, n := range counts {
+			marks[at/width*words+at%width/32] |= min(n, 1) << (at % width % 32)
+		}
+		return !slices.Contains(counts, 0)
+	}
+	if s.route != nil || len(s.windows) <= 2*firstWindows {
+		count(s)
+	} else if !count(s.rootScope(s.windows[:firstWindows]).unweighted()) {
+		count(s.rootScope(s.windows[firstWindows:]).unweighted())
+	}
+}
+
+func markEach(s *scope, v *values, marks []uint32) {
+	var all [][]uint32
+	s.scan(len(marks) <= s.docs/4, func(w *worker) stage {
+		mine, u := marks, w.buffer()
+		if len(all) > 0 {
+			mine = newCounters(len(marks))
+		}
+		all = append(all, mine)
+		return v.stage(w, nil, false, func(b *batch, numbers *vector) {
+			from, at := cellsOf(u, b, numbers, v.lo, len(marks)/s.slots*32)
+			mark(mine, uint32(from), at)
+		})
+	})
+	for _, other := range all[1:] {
+		for i, word := range other {
+			marks[i] |= word
+		}
+		freeCounters(other)
 	}
 }
 

@@ -106,6 +106,7 @@ func (c *Collector) bind(nodes []*node) ([]pass, error) {
 			return nil, err
 		}
 		passes[i] = func(s *scope) []result {
+			c.checkCancelled()
 			c.reserve(s.slots * int(unsafe.Sizeof(result{})+unsafe.Sizeof(summary{})))
 			if !registry[n.typ].buckets || strings.HasPrefix(n.typ, "significant") {
 				s = s.unweighted()

@@ -54,40 +54,64 @@ func (a *composite) levels(s *scope, parts []boundPart) (levels []level, require
 	return levels, required
 }
 
-// collect finds the page one level at a time. Each keeps the first combinations so far, enough to fill the page.
 func (a *composite) collect(s *scope, parts []boundPart, subs []pass) []bucket {
 	levels, required := a.levels(s, parts)
-	for _, k := range required {
-		var done func()
-		s, done = s.split(k, []cell{{key: 1, count: uint32(s.docs)}}, false)
-		defer done()
-	}
-	// While tied, the first slot is the start of "after", and what comes before that in it is on earlier pages.
-	tied, path := a.paged, make([][]cell, len(levels))
 	last := len(levels) - 1
-	for i, l := range levels[:last] {
-		width := uint64(l.hi - l.lo)
-		if width < maxUncounted && s.slots*int(width+1) <= min(maxUncounted, s.docs) {
-			path[i] = l.everyCell(s, tied)
-		} else {
-			path[i] = l.firstCells(s, tied, a.size+1) // the tied one may have nothing left
-		}
-		if len(path[i]) == 0 {
-			return nil
-		}
-		tied = tied && l.sign == 0 && path[i][0].slot == 0 && path[i][0].key == l.from
-		var done func()
-		s, done = s.split(l.keyer, path[i], false)
-		defer done()
-	}
 	if levels[last].sign == 0 {
 		levels[last].sign = 1
 	}
-	path[last] = levels[last].firstCells(s, tied, a.size)
-	s.keep(len(path[last]), true)
-	buckets := s.fill(levels[last].keyer, path[last], subs, s.Only)
-	nameBuckets(buckets, levels, path, len(parts))
+	p := a.earlyPage(s, levels, required)
+	if p == nil {
+		p = a.page(s, levels, required)
+	}
+	defer p.free()
+	s.keep(len(p.path[last]), true)
+	buckets := p.fill(levels[last].keyer, p.path[last], subs, s.Only)
+	nameBuckets(buckets, levels, p.path, len(parts))
 	return buckets
+}
+
+// A page is the first combinations of a scope, as the cells of each level, and the scope that the last of those divide.
+type page struct {
+	*scope
+	path [][]cell
+	done []func()
+}
+
+func (p *page) descend(k *keyer, cells []cell) {
+	sub, done := p.split(k, cells, false)
+	p.scope, p.done = sub, append(p.done, done)
+}
+
+func (p *page) free() {
+	for _, done := range p.done {
+		done()
+	}
+}
+
+// page works one level at a time. Each keeps the first combinations so far, enough to fill the page.
+func (a *composite) page(s *scope, levels []level, required []*keyer) *page {
+	p := &page{scope: s, path: make([][]cell, len(levels))}
+	for _, k := range required {
+		p.descend(k, []cell{{key: 1, count: uint32(p.docs)}})
+	}
+	// While tied, the first slot is the start of "after", and what comes before that in it is on earlier pages.
+	tied, last := a.paged, len(levels)-1
+	for i, l := range levels[:last] {
+		var cells []cell
+		if width := uint64(l.hi - l.lo); width < maxUncounted && p.slots*int(width+1) <= min(maxUncounted, p.docs) {
+			cells = l.everyCell(p.scope, tied)
+		} else {
+			cells = l.firstCells(p.scope, tied, a.size+1) // the tied one may have nothing left
+		}
+		if p.path[i] = cells; len(cells) == 0 {
+			return p
+		}
+		tied = tied && l.sign == 0 && cells[0].slot == 0 && cells[0].key == l.from
+		p.descend(l.keyer, cells)
+	}
+	p.path[last] = levels[last].firstCells(p.scope, tied, a.size)
+	return p
 }
 
 // nameBuckets gives each bucket the keys of the cells that lead to it.
@@ -158,7 +182,7 @@ func (l *level) everyCell(s *scope, tied bool) []cell {
 // firstCells returns the first n cells that have documents, in order.
 func (l *level) firstCells(s *scope, tied bool, n int) []cell {
 	width := s.denseWidth(l.keyer)
-	if width == 0 {
+	if width == 0 || s.slots*width > 256+2*s.docs && n < s.docs/8 {
 		return l.firstSparseCells(s, tied, n)
 	}
 	counts := s.countDense(l.keyer, width)

@@ -3,6 +3,8 @@ package aggs
 import (
 	"math"
 
+	"github.com/sinan-search/sinan/index/kernel"
+	"github.com/sinan-search/sinan/index/mapping"
 	"github.com/sinan-search/sinan/internal/jsonx"
 )
 
@@ -29,28 +31,38 @@ func parseSigma(n *node, o *jsonx.Object) float64 {
 func (a *extendedStats) bind(c *Collector) (pass, error) {
 	source, err := a.source.bind(c)
 	return func(s *scope) []result {
-		v, squares, results := source.open(s), make([]tally, s.slots), make([]result, s.slots)
-		summaries := summarise(s, v)
-		v.each(s, func(slot uint32, n int64) {
-			f := v.field.Float(n)
-			squares[slot].addFloat(float64(f * f))
-		})
+		v, results := source.open(s), make([]result, s.slots)
+		var all [][]tally
+		summaries := summariesOf(tallyUp(s, v, func() sink {
+			squares := make([]tally, s.slots)
+			all = append(all, squares)
+			return func(b *batch, numbers *vector) { addSquares(squares, v.field, b, numbers) }
+		}), v.field)
 		for slot := range results {
-			results[slot] = result{Summary: &summaries[slot], Sums: []float64{squares[slot].total(), squares[slot].rest()}}
+			squares := &all[0][slot]
+			for _, other := range all[1:] {
+				squares.merge(&other[slot])
+			}
+			results[slot] = result{Summary: &summaries[slot], Sums: []float64{squares.total(), squares.rest()}}
 		}
 		return results
 	}, err
 }
 
-// each shows every value in the scope.
-func (v *values) each(s *scope, show func(slot uint32, n int64)) {
-	s.scan(false, func(w *worker) stage {
-		return v.stage(w, nil, false, func(b *batch, numbers *vector) {
-			for i, slot := range b.slots {
-				show(slot, numbers.at(i))
-			}
-		})
-	})
+// addSquares adds the square of each value to its slot's sum.
+func addSquares(sums []tally, field *mapping.Field, b *batch, numbers *vector) {
+	const exactTo = 1 << 22 // a block's squares of such integers add up without rounding
+	switch quick := b.alike && numbers.near(); {
+	case quick && field.Type == mapping.Float:
+		sums[b.slots[0]].addFloat(kernel.SumSquares(numbers.offs, uint32(numbers.lo), true))
+	case quick && !field.Floating() && numbers.lo > -exactTo && numbers.hi < exactTo:
+		sums[b.slots[0]].addFloat(kernel.SumSquares(numbers.offs, uint32(numbers.lo), false))
+	default:
+		for i, slot := range b.slots {
+			f := field.Float(numbers.at(i))
+			sums[slot].addFloat(float64(f * f))
+		}
+	}
 }
 
 // total returns the sum of the floats.

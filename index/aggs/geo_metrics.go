@@ -112,3 +112,14 @@ func (a *geoBounds) write(w *writer, parts []*result) error {
 	w.raw("}")
 	return nil
 }
+
+// each shows every value in the scope.
+func (v *values) each(s *scope, show func(slot uint32, n int64)) {
+	s.scan(false, func(w *worker) stage {
+		return v.stage(w, nil, false, func(b *batch, numbers *vector) {
+			for i, slot := range b.slots {
+				show(slot, numbers.at(i))
+			}
+		})
+	})
+}

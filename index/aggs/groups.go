@@ -79,22 +79,22 @@ func (s *scope) countDense(k *keyer, width int) []uint32 {
 	if s.weights != nil {
 		return s.countWeighted(k, counts, width)
 	}
-	if k.frequencies != nil && s.route == nil {
-		s = s.without(func(view int) bool { return s.perView[view] == s.Views[view].Count() && k.frequencies(view, counts) })
+	if s = s.countTerms(k, counts); s.docs == 0 {
+		return counts
 	}
 	spread := 1
 	if size <= maxStriped && s.docs >= size*stripes {
 		spread = stripes
 	}
 	var own [][]uint32
-	s.scan(size <= s.docs/4, func(w *worker) stage {
+	s.walk(size <= s.docs/4, func(w *worker) func(*window) {
 		mine := counts
 		if spread > 1 || len(own) > 0 {
 			mine = newCounters(size * spread)
 		}
 		own = append(own, mine)
 		u := w.buffer()
-		return k.stage(w, func(b *batch, v *vector) {
+		feed := s.feeder(w, k.stage(w, func(b *batch, v *vector) {
 			few := [fewKeys]uint32{uint32(len(b.rows))}
 			first, step := int(b.slots[0])*width+int(v.lo-k.lo), 1
 			counted := few[:1]
@@ -118,7 +118,8 @@ func (s *scope) countDense(k *keyer, width int) []uint32 {
 			for i, n := range counted {
 				mine[(first+i*step)*spread] += n
 			}
-		})
+		}))
+		return s.byEdges(k, func(key int64, n uint32) { mine[int(key-k.lo)*spread] += n }, feed)
 	})
 	for i, mine := range own {
 		switch {
@@ -136,18 +137,6 @@ func (s *scope) countDense(k *keyer, width int) []uint32 {
 		freeCounters(mine)
 	}
 	return counts
-}
-
-// without returns the root scope less the segments that skip picks.
-func (s *scope) without(skip func(view int) bool) *scope {
-	skipped := make([]bool, len(s.Views))
-	for view := range skipped {
-		skipped[view] = skip(view)
-	}
-	if !slices.Contains(skipped, true) {
-		return s
-	}
-	return s.rootScope(slices.DeleteFunc(slices.Clone(s.windows), func(w window) bool { return skipped[w.view] }))
 }
 
 // cellsOf locates a batch's entries in an array that has width keys, from lo, for each slot: entry i is at from+at[i].
@@ -219,10 +208,30 @@ func (g *groups) lookup(c *Collector) func(key int64) uint32 {
 	}
 }
 
+// appendAll appends the cells that each would show, and returns what it would.
+func (g *groups) appendAll(cells []cell, slot int) (_ []cell, total int64) {
+	if g.width == 0 {
+		total = g.each(slot, new(uint32(1)), func(c cell) { cells = append(cells, c) })
+		return cells, total
+	}
+	// Whether a key has documents is hard to predict, so each is written down, and then kept or not.
+	var some [256]cell
+	key := g.lo
+	for counts := range slices.Chunk(g.counts[slot*g.width:][:g.width], len(some)) {
+		kept := uint64(0)
+		for _, n := range counts {
+			some[uint8(kept)] = cell{key: key, slot: uint32(slot), count: n}
+			key, total, kept = key+1, total+int64(n), kept+(-uint64(n))>>63
+		}
+		cells = append(cells, some[:kept]...)
+	}
+	return cells, total
+}
+
 // appendSorted appends the slot's cells in the order of their keys.
 func (g *groups) appendSorted(cells []cell, slot int) []cell {
 	start := len(cells)
-	g.each(slot, new(uint32(1)), func(c cell) { cells = append(cells, c) })
+	cells, _ = g.appendAll(cells, slot)
 	if g.width == 0 {
 		sortByKey(cells[start:])
 	}

@@ -91,6 +91,9 @@ func decode(text []byte) (v any) {
 // about is an expected number, and how far off it may be.
 type about struct{ value, slack float64 }
 
+// otherMembers, as a name in an expected object, allows members that it does not list.
+const otherMembers = "..."
+
 // differ describes the first place where a decoded answer is not as wanted, or returns nothing.
 func differ(path string, got, want any) string {
 	number, _ := got.(json.Number)
@@ -98,10 +101,13 @@ func differ(path string, got, want any) string {
 	switch want := want.(type) {
 	case object:
 		members, _ := got.(object)
-		if len(members) != len(want) {
+		if len(members) != len(want) && want[otherMembers] == nil {
 			break
 		}
 		for name, value := range want {
+			if name == otherMembers {
+				continue
+			}
 			if _, ok := members[name]; !ok {
 				return fmt.Sprintf("%s lacks %s", path, name)
 			}

@@ -20,6 +20,14 @@ type measurable interface {
 	measure(name string) measure
 }
 
+// A gauge shows a measure of each slot of a scope, without making results.
+type gauge func(s *scope, each func(slot int, value float64))
+
+// A gauged aggregation has a gauge for each name that it has a measure for.
+type gauged interface {
+	gauge(c *Collector, name string) (gauge, error)
+}
+
 type orderBy uint8
 
 const (
@@ -33,6 +41,7 @@ type criterion struct {
 	desc    bool
 	sub     int // which sub-aggregation measure reads
 	measure measure
+	gauge   func(c *Collector) (gauge, error) // nil unless the sub-aggregation is gauged
 }
 
 // An order sorts buckets. Its last criterion, and no other, is the key.
@@ -54,6 +63,9 @@ func parseOrder(n *node, o *jsonx.Object, fallback ...criterion) order {
 				if c.sub, c.measure = findMeasure(n, path); c.measure == nil {
 					o.Fail(apierr.IllegalArgument("Invalid aggregation order path [%s] in [%s]. It must name a sub-aggregation "+
 						"that has one value or one bucket, or one value of a metric such as [stats.avg]", path, n.name))
+				} else if sub, ok := n.subs[c.sub].kind.(gauged); ok {
+					name := strings.Trim(strings.TrimPrefix(path, n.subs[c.sub].name), ".[]")
+					c.gauge = func(c *Collector) (gauge, error) { return sub.gauge(c, name) }
 				}
 			}
 			list = append(list, c)
@@ -106,6 +118,29 @@ func measureWithin(n *node, path string) measure {
 		return nil
 	}
 	return func(parts []*result) float64 { return inner(appendSubs(nil, onlyBucket(parts).parts, sub)) }
+}
+
+// bindGauges returns the gauge of each criterion that is a sub-aggregation, given the passes of those.
+func (o order) bindGauges(c *Collector, subs []pass) (gauges []gauge, err error) {
+	if !o.usesSubs() {
+		return nil, nil
+	}
+	gauges = make([]gauge, len(o))
+	for i := 0; i < len(o) && err == nil; i++ {
+		switch by := &o[i]; {
+		case by.gauge != nil:
+			gauges[i], err = by.gauge(c)
+		case by.by == bySub:
+			gauges[i] = func(s *scope, each func(int, float64)) {
+				results, part := subs[by.sub](s), make([]*result, 1)
+				for slot := range results {
+					part[0] = &results[slot]
+					each(slot, by.measure(part))
+				}
+			}
+		}
+	}
+	return gauges, err
 }
 
 func (o order) usesSubs() bool {

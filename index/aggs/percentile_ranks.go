@@ -40,24 +40,38 @@ func (a *percentileRanks) bind(c *Collector) (pass, error) {
 	return func(s *scope) []result {
 		v, results := source.open(s), make([]result, s.slots)
 		s.reserve(8 * s.slots * len(a.values))
+		g := s.group(v.keyer(a.bins(v), false))
+		defer g.free()
 		for slot := range results {
-			results[slot].Sums = make([]float64, len(a.values)+1)
-		}
-		v.each(s, func(slot uint32, n int64) {
-			if at, equal := slices.BinarySearch(a.values, v.field.Float(n)); equal && a.hdr == nil {
-				results[slot].Sums[at] += 0.5
-				results[slot].Sums[at+1] += 0.5
-			} else {
-				results[slot].Sums[at]++
-			}
-		})
-		for _, r := range results {
+			sums := make([]float64, len(a.values)+1)
+			g.each(slot, new(uint32(1)), func(c cell) {
+				if at, n := c.key/2, float64(c.count); c.key%2 == 1 && a.hdr == nil {
+					sums[at] += n / 2
+					sums[at+1] += n / 2
+				} else {
+					sums[at] += n
+				}
+			})
 			for i := range a.values {
-				r.Sums[i+1] += r.Sums[i]
+				sums[i+1] += sums[i]
 			}
+			results[slot].Sums = sums
 		}
 		return results
 	}, err
+}
+
+// bins puts the numbers that equal the i-th value in bin 2i+1, and those between it and the one before in bin 2i.
+func (a *percentileRanks) bins(v *values) *bins {
+	edges := make([]int64, 0, 2*len(a.values))
+	for _, value := range a.values {
+		for _, bound := range [2]float64{value, math.Nextafter(value, math.Inf(1))} {
+			if v.field.Float(v.hi) >= bound {
+				edges = append(edges, firstWhere(v.lo, v.hi, func(n int64) bool { return v.field.Float(n) >= bound }))
+			}
+		}
+	}
+	return edgeBins(edges)
 }
 
 func (a *percentileRanks) rank(parts []*result, i int) float64 {

@@ -103,12 +103,12 @@ func (m maker) index(n int) (shards []Shard, live []doc) {
 }
 
 func TestAnswersEqualThePlainTwin(t *testing.T) {
-	defer func(was int) { docsPerWorker = was }(docsPerWorker)
+	defer func(worker, early int) { docsPerWorker, earlyFrom = worker, early }(docsPerWorker, earlyFrom)
 	for seed := range *seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			m := maker{rand.New(rand.NewPCG(uint64(seed), 1))}
 			n := []int{3, 60, 900, 9000}[seed%4]
-			docsPerWorker = pick(m, 100, 1<<20)
+			docsPerWorker, earlyFrom = pick(m, 100, 1<<20), pick(m, 1, 1, 1<<20)
 			shards, live := m.index(n)
 			for range min(150, 25+60_000/n) {
 				from := m.Int64N(int64(n))

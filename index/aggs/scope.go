@@ -13,6 +13,7 @@ import (
 const (
 	blockRows  = segment.BlockRows
 	blockWords = blockRows / 64
+	stride     = 2 // the windows that a goroutine takes at a time
 )
 
 // docsPerWorker is the least work that repays waking another goroutine. Tests lower it.
@@ -114,6 +115,20 @@ var scanning atomic.Int32
 // scan shows every batch of the scope to a stage that start makes. With share, idle cores may each call start and take
 // some of the batches; the calls do not overlap, and the first is made even if there are no documents.
 func (s *scope) scan(share bool, start func(w *worker) stage) {
+	s.walk(share, func(w *worker) func(*window) { return s.feeder(w, start(w)) })
+}
+
+// feeder returns what shows out the scope's batches from a window.
+func (s *scope) feeder(w *worker, out stage) func(*window) {
+	if s.route != nil {
+		out = s.route(w, out)
+	}
+	u := w.buffer()
+	return func(matches *window) { matches.feed(u, out) }
+}
+
+// walk is scan for whole windows of matches, which know nothing of slots.
+func (s *scope) walk(share bool, start func(w *worker) func(*window)) {
 	var (
 		next     atomic.Int32
 		starting sync.Mutex
@@ -122,18 +137,16 @@ func (s *scope) scan(share bool, start func(w *worker) stage) {
 		scanning.Add(1)
 		defer scanning.Add(-1)
 		w := workerPool.Get().(*worker)
-		first := func() stage {
+		visit := func() func(*window) {
 			starting.Lock()
 			defer starting.Unlock()
 			return start(w)
 		}()
-		if s.route != nil {
-			first = s.route(w, first)
-		}
-		u := w.buffer()
-		for i := int(next.Add(1)) - 1; i < len(s.windows) && s.docs > 0; i = int(next.Add(1)) - 1 {
+		for end := int(next.Add(stride)); end-stride < len(s.windows) && s.docs > 0; end = int(next.Add(stride)) {
 			s.checkCancelled()
-			s.windows[i].feed(u, first)
+			for i := end - stride; i < min(end, len(s.windows)); i++ {
+				visit(&s.windows[i])
+			}
 		}
 		w.lent = 0
 		workerPool.Put(w)

@@ -50,11 +50,8 @@ func sketch(s *scope, v *values, results []result) {
 
 // sketchSlots makes a point of each key in some of the slots.
 func sketchSlots(s *scope, slots []cell, k *keyer, value func(int64) float64, results []result) {
-	if len(slots) < s.slots {
-		var done func()
-		s, done = s.split(&keyer{stage: sameKey}, slots, false)
-		defer done()
-	}
+	s, done := s.only(slots)
+	defer done()
 	g := s.group(k)
 	defer g.free()
 	var cells []cell

@@ -70,6 +70,16 @@ func (s *scope) split(k *keyer, cells []cell, sure bool) (sub *scope, done func(
 	return sub, done
 }
 
+// only is split for some whole slots, which are in order and whose keys are zero.
+func (s *scope) only(slots []cell) (sub *scope, done func()) {
+	if len(slots) < s.slots {
+		return s.split(&keyer{stage: sameKey}, slots, false)
+	}
+	all := *s
+	all.sure = false
+	return &all, func() {}
+}
+
 // buckets makes a bucket of each cell, runs the sub-aggregations in them, and returns them by the slot that they are
 // in. The cells of a slot are next to each other. With sure, they are all certain to be in the answer.
 func (s *scope) buckets(k *keyer, cells []cell, subs []pass, sure bool) []result {

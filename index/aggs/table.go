@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math/bits"
 	"slices"
-	"sync"
 	"unsafe"
 )
 
@@ -100,25 +99,5 @@ func (t *table) add(slot uint32, key int64, n uint32) {
 	t.cells = append(t.cells, cell{key: key, slot: slot, count: n})
 	if *place = uint32(len(t.cells)); 2*len(t.cells) >= len(t.index) {
 		t.reset(t.cells)
-	}
-}
-
-// counterPools has arrays whose capacity is each power of two.
-var counterPools [32]sync.Pool
-
-// newCounters returns n zeros, which freeCounters takes back.
-func newCounters(n int) []uint32 {
-	class := bits.Len(uint(max(n, 1) - 1))
-	if pooled, ok := counterPools[class].Get().(*[]uint32); ok {
-		counters := (*pooled)[:n]
-		clear(counters)
-		return counters
-	}
-	return make([]uint32, n, 1<<class)
-}
-
-func freeCounters(counters []uint32) {
-	if cap(counters) > 0 {
-		counterPools[bits.Len(uint(cap(counters)-1))].Put(&counters)
 	}
 }

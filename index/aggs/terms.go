@@ -73,8 +73,12 @@ func (t *terms) bindSource(c *Collector) (source *boundSource, accepts func(key)
 // bindKeys returns the pass that keeps the best of a keyer's keys. accepts may be nil.
 func (t *terms) bindKeys(c *Collector, accepts func(key) bool, keys func(*scope) *keyer) (pass, error) {
 	subs, err := c.bind(t.subs)
+	if err != nil {
+		return nil, err
+	}
+	gauges, err := t.order.bindGauges(c, subs)
 	return func(s *scope) []result {
-		run := &termsRun{terms: t, scope: s, subs: subs}
+		run := &termsRun{terms: t, scope: s, subs: subs, gauges: gauges}
 		if s.whole != nil {
 			run.terms = t.unranked()
 		}

@@ -11,6 +11,7 @@ type termsRun struct {
 	*terms
 	*scope
 	subs    []pass
+	gauges  []gauge // by criterion
 	keyer   *keyer
 	accepts func(n int64) bool // nil if all values are wanted
 	// everyKey has each wanted value of the shard if empty buckets are wanted, in the order in which they are.
@@ -62,10 +63,21 @@ func (r *termsRun) collect() []result {
 		size, compare = math.MaxInt/4, nil
 	}
 	var cells, own []cell
+	if compare == nil {
+		room := cellPools.get(min(r.docs, max(len(g.counts), len(g.cells))))
+		defer cellPools.put(room)
+		cells = room[:0]
+	}
 	for slot := range totals {
-		own, totals[slot] = r.candidates(own, g, slot, size, compare)
+		if compare == nil && r.accepts == nil && r.everyKey == nil && r.shardMinCount <= 1 && r.leastWanted(r.Only) == 0 {
+			start := len(cells)
+			cells, totals[slot] = g.appendAll(cells, slot)
+			own = cells[start:]
+		} else {
+			own, totals[slot] = r.candidates(own, g, slot, size, compare)
+			cells = append(cells, own...)
+		}
 		r.reserve(len(own) * (64 + 8*len(r.order)))
-		cells = append(cells, own...)
 	}
 	if compare == nil {
 		cells = r.sortBySubs(cells)
@@ -169,42 +181,40 @@ func (r *termsRun) candidates(buffer []cell, g *groups, slot, size int, compare 
 
 // sortBySubs runs the sub-aggregations that the order names in every cell, and keeps each slot's best, in order.
 func (r *termsRun) sortBySubs(cells []cell) []cell {
-	type ranked struct {
-		cell
-		measures []float64
+	if len(cells) == 0 {
+		return nil
 	}
-	all, measures := make([]ranked, len(cells)), make([]float64, len(cells)*len(r.order))
-	for i, c := range cells {
-		all[i] = ranked{c, measures[i*len(r.order):][:len(r.order)]}
-	}
+	width := len(r.order)
+	measures := floatPools.get(len(cells) * width)
+	defer floatPools.put(measures)
 	sub, done := r.split(r.keyer, cells, false)
 	defer done()
-	held, part := r.heldBuckets, make([]*result, 1)
-	for j, c := range r.order {
-		if c.by != bySub || len(cells) == 0 {
-			continue
-		}
-		results := r.subs[c.sub](sub)
-		for i := range results {
-			part[0] = &results[i]
-			all[i].measures[j] = c.measure(part)
+	held := r.heldBuckets
+	for j, g := range r.gauges {
+		if g != nil {
+			g(sub, func(slot int, value float64) { measures[slot*width+j] = value })
 		}
 	}
 	r.heldBuckets = held
-	compare := func(a, b ranked) int {
-		return r.order.compare(cmp.Compare(a.key, b.key), cmp.Compare(a.count, b.count), a.measures, b.measures)
-	}
-	cells = cells[:0]
-	for len(all) > 0 {
-		best := shortlist[ranked]{items: all[:0], size: r.shardSize, compare: compare}
-		for slot := all[0].slot; len(all) > 0 && all[0].slot == slot; all = all[1:] {
-			best.offer(all[0])
+	best := shortlist[int]{size: r.shardSize, compare: func(a, b int) int {
+		return r.order.compare(cmp.Compare(cells[a].key, cells[b].key), cmp.Compare(cells[a].count, cells[b].count), measures[a*width:], measures[b*width:])
+	}}
+	var kept []cell
+	first := r.order[0]
+	for i := 0; i < len(cells); best.items, best.full = best.items[:0], false {
+		for slot := cells[i].slot; i < len(cells) && cells[i].slot == slot; i++ {
+			if best.full && first.by == bySub { // most lose by the first measure alone
+				if own, bar := measures[i*width], measures[best.items[best.size-1]*width]; first.desc && own < bar || !first.desc && own > bar {
+					continue
+				}
+			}
+			best.offer(i)
 		}
-		for _, c := range best.sorted() {
-			cells = append(cells, c.cell)
+		for _, at := range best.sorted() {
+			kept = append(kept, cells[at])
 		}
 	}
-	return cells
+	return kept
 }
 
 // A shortlist keeps the first size of the items that it is offered.

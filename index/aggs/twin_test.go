@@ -93,7 +93,7 @@ func flatten(docs []doc, values func(doc) []any) (all []any) {
 
 func (m maker) aggregation(depth int) twin {
 	if depth >= 3 || m.IntN(4) <= depth {
-		return pick(m, m.stats, m.stats, m.valueCount, m.cardinality, m.percentiles)()
+		return pick(m, m.stats, m.stats, m.extreme, m.squares, m.ranks, m.valueCount, m.cardinality, m.cardinality, m.percentiles)()
 	}
 	subs := map[string]twin{}
 	for i := range m.IntN(3) {
@@ -144,6 +144,46 @@ func (m maker) stats() twin {
 			"count": len(all), "min": toFloat(slices.MinFunc(all, compareValues)), "max": toFloat(slices.MaxFunc(all, compareValues)),
 			"sum": about{sum, size * 1e-15}, "avg": about{sum / n, size * 1e-15 / n},
 		}
+	}}
+}
+
+func (m maker) extreme() twin {
+	all, typ := m.stats(), pick(m, "min", "max")
+	return twin{object{typ: all.body["stats"]}, func(docs, live []doc) object { return object{"value": all.answer(docs, live)[typ]} }}
+}
+
+// squares checks the one figure of extended_stats that stats does not determine.
+func (m maker) squares() twin {
+	options, values := m.source(numberFields...)
+	return twin{object{"extended_stats": options}, func(docs, _ []doc) object {
+		all, exact := flatten(docs, values), new(big.Float).SetPrec(300)
+		if len(all) == 0 {
+			return object{otherMembers: true, "sum_of_squares": nil}
+		}
+		for _, v := range all {
+			exact.Add(exact, big.NewFloat(toFloat(v)*toFloat(v)))
+		}
+		sum, _ := exact.Float64()
+		return object{otherMembers: true, "count": len(all), "sum_of_squares": about{sum, sum * 2e-15}}
+	}}
+}
+
+func (m maker) ranks() twin {
+	options, values := m.source(numberFields...)
+	points := pick(m, []float64{0}, []float64{-70, 2, 3, 40.5}, []float64{100.25, 5000, 9e6})
+	options["values"] = points
+	return twin{object{"percentile_ranks": options}, func(docs, _ []doc) object {
+		all, found := flatten(docs, values), object{}
+		for _, p := range points {
+			name, below := string(appendDouble(nil, p)), 0.0
+			for _, v := range all {
+				below += float64(1-cmp.Compare(toFloat(v), p)) / 2
+			}
+			if found[name] = nil; len(all) > 0 {
+				found[name] = about{below / float64(len(all)) * 100, 1e-9}
+			}
+		}
+		return object{"values": found}
 	}}
 }
 

@@ -39,8 +39,9 @@ type keyer struct {
 	stage  func(w *worker, out sink) stage
 	// name returns the key that a number stands for.
 	name func(n int64) key
-	// frequencies, if set, counts the keys of a whole segment without reading its documents, or declines.
-	frequencies func(view int, counts []uint32) bool
+	// source is set if the keys are its numbers, or else their bins if by is set too.
+	source *values
+	by     *bins
 }
 
 // seek returns the first number whose key is not below k, or else hi, and how k compares to that number's key.
@@ -183,33 +184,22 @@ func (v *values) numberOf(view int, n int64) int64 {
 func (v *values) distinctValues() *keyer {
 	k := v.keyer(nil, true)
 	k.name = v.key
-	if v.terms != nil && v.derived == nil && v.convert == nil && (!v.absent || !v.substitute) {
-		k.frequencies = v.frequencies
-	}
 	return k
-}
-
-// docsPerTerm is about how many documents can be counted in the time that reading one term's frequency takes.
-const docsPerTerm = 32
-
-func (v *values) frequencies(view int, counts []uint32) bool {
-	f := v.fields[view]
-	if f == nil || !v.terms.complete || f.Terms.Len() > int(f.Docs)/docsPerTerm {
-		return false
-	}
-	for it := f.Terms.Iter(0); it.Next(); {
-		counts[v.terms.global(view, int64(it.Ord()))] += it.DocFreq()
-	}
-	return true
 }
 
 // keyer keys documents by the bins of their values, or by the values if by is nil. With once, a document's equal keys
 // count as one.
 func (v *values) keyer(by *bins, once bool) *keyer {
-	if by == nil {
-		return &keyer{lo: v.lo, hi: v.hi, stage: func(w *worker, out sink) stage { return v.stage(w, nil, once, out) }}
+	k := &keyer{lo: v.lo, hi: v.hi, source: v, by: by, stage: func(w *worker, out sink) stage { return v.stage(w, by, once, out) }}
+	if by != nil {
+		k.lo, k.hi = by.of(v.lo), by.of(v.hi)
 	}
-	return &keyer{lo: by.of(v.lo), hi: by.of(v.hi), stage: func(w *worker, out sink) stage { return v.stage(w, by, once, out) }}
+	return k
+}
+
+// stored reports whether the numbers are just those of the segments' own columns, none added or changed.
+func (v *values) stored() bool {
+	return v.derived == nil && v.convert == nil && (!v.absent || !v.substitute) && (v.terms == nil || v.terms.complete)
 }
 
 func (v *values) stage(w *worker, by *bins, once bool, out sink) stage {

@@ -109,6 +109,17 @@ func (d *Dictionary) Lookup(term []byte) TermInfo {
 	return info
 }
 
+// Frequencies yields each ordinal with its term's DocFreq.
+func (d *Dictionary) Frequencies(yield func(ord int, docs uint32) bool) {
+	for g := 0; g*groupSize < d.terms; g++ {
+		for r, end := d.group(g), min(d.terms, (g+1)*groupSize); r.ord < end; {
+			if _, _, info := r.read(d.data); !yield(r.ord-1, info.DocFreq) {
+				return
+			}
+		}
+	}
+}
+
 // AppendTerm appends the term with an ordinal.
 func (d *Dictionary) AppendTerm(dst []byte, ord int) []byte {
 	begin := len(dst)
