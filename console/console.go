@@ -33,9 +33,6 @@ func Before(api http.Handler) http.Handler { return front{api} }
 
 type front struct{ api http.Handler }
 
-// Unwrap gives the API's handler to a server that reports its connections to it.
-func (f front) Unwrap() http.Handler { return f.api }
-
 func (f front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch p := r.URL.Path; {
 	case r.Method != http.MethodGet && r.Method != http.MethodHead:

@@ -15,6 +15,7 @@ import (
 	"github.com/sinan-search/sinan/internal/jsonx"
 	"github.com/sinan-search/sinan/internal/memory"
 	"github.com/sinan-search/sinan/internal/units"
+	"github.com/sinan-search/sinan/rest/httpd"
 )
 
 // MaxBodyBytes is the size of the largest request body, as sent and once decompressed, on a node with enough memory.
@@ -80,7 +81,7 @@ func (c *call) receive() error {
 	if r.ContentLength > limit {
 		return errTooLarge()
 	}
-	sent := &io.LimitedReader{R: c.paced(), N: limit + 1}
+	sent := &io.LimitedReader{R: r.Body, N: limit + 1}
 	plain, expected := sent, r.ContentLength+1
 	switch encoding := strings.ToLower(r.Header.Get("Content-Encoding")); encoding {
 	case "", "identity":
@@ -127,7 +128,7 @@ func (c *call) fill(from io.Reader, size int) (err error) {
 
 func errUnread(what string, err error) error {
 	if errors.Is(err, os.ErrDeadlineExceeded) {
-		return apierr.New(http.StatusRequestTimeout, "timeout_exception", "the request body stalled, or came at under %s a second", units.FormatBytes(leastPace))
+		return apierr.New(http.StatusRequestTimeout, "timeout_exception", "the request body stalled, or came at under %s a second", units.FormatBytes(httpd.LeastPace))
 	}
 	return apierr.BadRequest("parse_exception", "%s: %v", what, err)
 }

@@ -80,12 +80,16 @@ func (c *call) answer(v any) error {
 // fail makes err the answer.
 func (c *call) fail(err error) {
 	e := apierr.From(err)
-	c.status, c.text = e.Status, false
 	if after := retryAfter(e); after != nil && c.writer != nil {
 		c.writer.Header()["Retry-After"] = after
 	} else if after == nil && e.Status == http.StatusTooManyRequests {
 		c.node.Meters().TooLarge.Add(1)
 	}
+	c.failWith(e)
+}
+
+func (c *call) failWith(e *apierr.Error) {
+	c.status, c.text = e.Status, false
 	c.out = c.appendError(append(c.out[:0], `{"error":`...), e)
 	c.out = append(jsonx.IntMember(c.out, "status", e.Status), '}')
 }
@@ -146,6 +150,9 @@ func (c *call) encoded() ([]byte, []string) {
 	return c.out, jsonType
 }
 
+// maxUncounted is the largest answer that is not charged to the node's memory while it is sent.
+const maxUncounted = 64 << 10
+
 func (c *call) send(w http.ResponseWriter) {
 	out, media := c.encoded()
 	header := w.Header()
@@ -158,5 +165,10 @@ func (c *call) send(w http.ResponseWriter) {
 	}
 	header["Content-Length"] = []string{strconv.Itoa(len(out))}
 	w.WriteHeader(c.status)
-	writeAnswer(w, c.request, out)
+	if len(out) > maxUncounted {
+		unsent := memory.Hold{Pool: memory.Answers}
+		unsent.Count(int64(len(out)))
+		defer unsent.Release()
+	}
+	_, _ = w.Write(out) // fails only when the client has gone
 }

@@ -2,18 +2,20 @@ package rest
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
 	"log/slog"
+	"net"
 	"net/http"
-	"net/http/httptest"
 	"regexp"
 	"strings"
 	"sync"
 	"testing"
 
 	"github.com/sinan-search/sinan/node"
+	"github.com/sinan-search/sinan/rest/httpd"
 )
 
 // A testNode is a real node behind a real socket.
@@ -21,7 +23,7 @@ type testNode struct {
 	t      testing.TB
 	config node.Config
 	node   *node.Node
-	server *httptest.Server
+	server *testServer
 
 	authorization string // sent with each request, unless empty
 }
@@ -33,8 +35,30 @@ func (n *testNode) start() {
 		n.t.Fatal(err)
 	}
 	n.config.Transport = n.node.Self().Transport
-	n.server = httptest.NewServer(New(n.node))
+	n.server = n.serve(New(n.node))
 }
+
+// A testServer is the server that the binary runs, with a client of its own.
+type testServer struct {
+	*httpd.Server
+	Address, URL string
+	Client       *http.Client
+}
+
+func (n *testNode) serve(handler http.Handler, adjust ...func(*httpd.Server)) *testServer {
+	l, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		n.t.Fatal(err)
+	}
+	s := &testServer{Server(n.node, handler, nil), l.Addr().String(), "http://" + l.Addr().String(), &http.Client{Transport: &http.Transport{}}}
+	for _, change := range adjust {
+		change(s.Server)
+	}
+	go func() { _ = s.Serve(l) }()
+	return s
+}
+
+func (s *testServer) Close() { s.Shutdown(context.Background()) }
 
 func (n *testNode) stop() {
 	n.server.Close()
@@ -94,7 +118,7 @@ func (n *testNode) send(request string, body io.Reader, headers ...string) (stat
 	for i := 0; i < len(headers); i += 2 {
 		r.Header.Set(headers[i], headers[i+1])
 	}
-	response, err := n.server.Client().Do(r)
+	response, err := n.server.Client.Do(r)
 	if err != nil {
 		n.t.Fatal(err)
 	}

@@ -71,13 +71,13 @@ func TestFailedBulkItemsCostLittle(t *testing.T) {
 		t.Errorf("a failed item allocated %d bytes", each)
 	}
 	n.expect("POST /bad/_bulk", body[:len(body)/items], 200, `{"errors":true,"items":[{"index":{"status":400}}]}`)
-	n.expect("POST /"+strings.Repeat("x", 100_000)+"/_bulk", body, 429, `{"error":{"type":"circuit_breaking_exception"}}`)
+	n.expect("POST /"+strings.Repeat("x", 60_000)+"/_bulk", body, 429, `{"error":{"type":"circuit_breaking_exception"}}`)
 }
 
 // post sends a request and returns its status, or 0 if it has none. It does not read the answer.
 func post(ctx context.Context, n *testNode, path, body string) int {
 	r, _ := http.NewRequestWithContext(ctx, http.MethodPost, n.server.URL+path, strings.NewReader(body))
-	response, err := n.server.Client().Do(r)
+	response, err := n.server.Client.Do(r)
 	if err != nil {
 		return 0
 	}

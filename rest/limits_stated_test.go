@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"net/http"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/sinan-search/sinan/internal/memory"
+	"github.com/sinan-search/sinan/rest/httpd"
 )
 
 // joined fills a format with each number below count.
@@ -192,15 +192,10 @@ func TestAHangUpCancelsTheSearchOnOtherNodes(t *testing.T) {
 
 // serveBounded serves a node with few connections and little patience, and returns a function that dials it and sends some text.
 func serveBounded(t *testing.T, n *testNode, connections int, stall time.Duration) func(text string) net.Conn {
-	l, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	server := &http.Server{Handler: New(n.node), ReadTimeout: stall}
-	go func() { _ = serveUpTo(connections, server, l) }()
-	t.Cleanup(func() { server.Close() })
+	server := n.serve(New(n.node), func(s *httpd.Server) { s.MaxConnections, s.Stall = connections, stall })
+	t.Cleanup(server.Close)
 	return func(text string) net.Conn {
-		c, err := net.Dial("tcp", l.Addr().String())
+		c, err := net.Dial("tcp", server.Address)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -217,7 +212,7 @@ func opening(request string, length int) string {
 
 func expectOn(t *testing.T, c net.Conn, want string) {
 	t.Helper()
-	if got, err := io.ReadAll(c); !strings.Contains(string(got), want) || want == "" && err != nil {
+	if got, err := io.ReadAll(c); !strings.Contains(string(got), want) {
 		t.Errorf("got %.200q, %v; want %q", got, err, want)
 	}
 }
@@ -231,13 +226,13 @@ func TestSlowClientsAreDropped(t *testing.T) {
 	dial(opening("GET /a/_doc/1", 0)) // and never reads
 	header, small, large := dial("GET / HT"), dial(opening("POST /_search", 100)), dial(opening("POST /_search", 1<<20)+"{")
 	const pieces = 30
-	steady := dial(opening("POST /a/_count", pieces*leastPace))
+	steady := dial(opening("POST /a/_count", pieces*httpd.LeastPace))
 	for range pieces {
 		time.Sleep(stall / 20)
-		_, _ = steady.Write(bytes.Repeat([]byte{' '}, leastPace))
+		_, _ = steady.Write(bytes.Repeat([]byte{' '}, httpd.LeastPace))
 	}
 	expectOn(t, steady, " 200 ")
-	expectOn(t, header, "")
+	expectOn(t, header, " 408 ")
 	expectOn(t, small, " 408 ")
 	expectOn(t, large, " 408 ")
 	eventually(t, "all memory is given back", func() bool { return memory.Answers.Usage().Used+memory.Bodies.Usage().Used == 0 })

@@ -191,7 +191,7 @@ func TestWithoutLoginOtherSitesAreRefused(t *testing.T) {
 		"rebound.test:9200": 403, "localhost.rebound.test": 403, "127.0.0.1.rebound.test": 403,
 	} {
 		w := httptest.NewRecorder()
-		if n.server.Config.Handler.ServeHTTP(w, httptest.NewRequest(http.MethodGet, "http://"+host+"/_search", nil)); w.Code != want {
+		if n.server.Handler.ServeHTTP(w, httptest.NewRequest(http.MethodGet, "http://"+host+"/_search", nil)); w.Code != want {
 			t.Error(host, w.Code, w.Body)
 		}
 	}
@@ -218,7 +218,7 @@ func BenchmarkLogin(b *testing.B) {
 		c.n.expect("GET /mine/_search?q=tag:a", "", 200, "")
 		r, w := httptest.NewRequest(http.MethodGet, "http://localhost/mine/_search?q=tag:a", nil), discard{http.Header{}}
 		r.Header.Set("Authorization", c.n.authorization)
-		s := c.n.server.Config.Handler.(*server)
+		s := c.n.server.Handler.(*server)
 		b.Run("search/"+c.name, func(b *testing.B) {
 			for b.Loop() {
 				s.ServeHTTP(w, r)

@@ -87,7 +87,7 @@ func (n *testNode) abandon(path, body string, patience time.Duration) {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	r, _ := http.NewRequestWithContext(ctx, http.MethodPost, n.server.URL+path, strings.NewReader(body))
-	if response, err := n.server.Client().Do(r); err == nil {
+	if response, err := n.server.Client.Do(r); err == nil {
 		response.Body.Close()
 	}
 }

@@ -172,12 +172,12 @@ func TestReindexFromRemote(t *testing.T) {
 		case calls.Add(1) == 2:
 			w.WriteHeader(http.StatusTooManyRequests)
 		default:
-			http.StripPrefix("/es", far.server.Config.Handler).ServeHTTP(w, r)
+			http.StripPrefix("/es", far.server.Handler).ServeHTTP(w, r)
 		}
 	}))
 	defer gateway.Close()
 	near.stop()
-	near.config.RemoteWhitelist = []string{gateway.Listener.Addr().String(), far.server.Listener.Addr().String()}
+	near.config.RemoteWhitelist = []string{gateway.Listener.Addr().String(), far.server.Address}
 	near.start()
 	from := func(host, more string) string {
 		return `{"source":{"index":"src","size":10,"remote":{"host":"` + host + `"` + more + `}},"dest":{"index":"src","version_type":"external_gte"}}`

@@ -31,7 +31,7 @@ func zipped(t *testing.T, r io.Reader) string {
 
 // raw sends bytes as they are, which an http.Client would not, and returns the status and body.
 func (n *testNode) raw(request string) string {
-	conn, err := net.Dial("tcp", n.server.Listener.Addr().String())
+	conn, err := net.Dial("tcp", n.server.Address)
 	if err != nil {
 		n.t.Fatal(err)
 	}
@@ -82,7 +82,7 @@ func TestRouting(t *testing.T) {
 		}
 	}
 	n.server.Close()
-	n.server = httptest.NewServer(newServer(n.node, echo))
+	n.server = n.serve(newServer(n.node, echo))
 	n.expect("GET /_panic", "", 500, `{"error":{"reason":"~on purpose"}}`)
 
 	// Names that share a beginning with a fixed part of some path must still reach their own route.

@@ -92,7 +92,7 @@ func (n *testNode) pay(v visit) (int, string) {
 	if n.authorization != "" {
 		r.Header.Set("Authorization", n.authorization)
 	}
-	n.server.Config.Handler.ServeHTTP(w, r)
+	n.server.Handler.ServeHTTP(w, r)
 	return w.Code, w.Body.String()
 }
 
@@ -168,6 +168,6 @@ func TestEveryRouteIsGuarded(t *testing.T) {
 func TestARouteWithoutAPrivilegeIsDenied(t *testing.T) {
 	n := startCluster(t, 1)[0]
 	n.server.Close()
-	n.server = httptest.NewServer(newServer(n.node, []route{{methods: "GET", paths: "/", endpoint: info}}))
+	n.server = n.serve(newServer(n.node, []route{{methods: "GET", paths: "/", endpoint: info}}))
 	n.expect("GET /", "", 403, "~declares no privilege")
 }

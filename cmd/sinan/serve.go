@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net"
-	"net/http"
 	"os"
 	"runtime/pprof"
 	"time"
@@ -81,16 +79,9 @@ func serve(ctx context.Context, o *options) (err error) {
 	if err != nil {
 		return o.cannotStart(err)
 	}
-	server := &http.Server{
-		Handler:        console.Before(rest.New(n)),
-		TLSConfig:      https,
-		ReadTimeout:    30 * time.Second, // rest extends it for a large body that keeps coming
-		IdleTimeout:    time.Hour,        // clients' pools expect a connection to stay open
-		MaxHeaderBytes: 64 << 10,
-		ErrorLog:       slog.NewLogLogger(log.Handler(), slog.LevelWarn),
-	}
+	server := rest.Server(n, console.Before(rest.New(n)), https)
 	failed := make(chan error, 1)
-	go func() { failed <- rest.Serve(server, listener) }()
+	go func() { failed <- server.Serve(listener) }()
 	log.Info("serving", "url", o.scheme()+o.node.HTTP, "data", o.node.DataDir, "version", node.Version)
 	select {
 	case err = <-failed:
@@ -100,9 +91,7 @@ func serve(ctx context.Context, o *options) (err error) {
 	n.EndWaits()
 	drain, cancel := context.WithTimeout(context.Background(), drainLimit)
 	defer cancel()
-	if server.Shutdown(drain) != nil {
-		err = errors.Join(err, server.Close())
-	}
+	server.Shutdown(drain)
 	return errors.Join(err, n.Close())
 }
 
