@@ -12,9 +12,16 @@ import (
 // This file chooses the order in which a sort by field meets documents: those with the best bounds first. Met worst
 // first, as "newest first" would meet a log, each document would be among the best so far.
 
-// column returns what the key reads in a segment, or nil.
+// field returns the field whose column the key reads in a segment, or nil.
+func (k *SortKey) field(s *segment.Segment) *segment.Field {
+	if f := s.Field(k.Field); f != nil && f.Column != nil && k.By >= ByNumber && k.Compute == nil && (f.Kind == document.Keyword) == (k.By == ByTerm) {
+		return f
+	}
+	return nil
+}
+
 func (k *SortKey) column(s *segment.Segment) *segment.Column {
-	if f := s.Field(k.Field); f != nil && k.By >= ByNumber && k.Compute == nil && (f.Kind == document.Keyword) == (k.By == ByTerm) {
+	if f := k.field(s); f != nil {
 		return f.Column
 	}
 	return nil

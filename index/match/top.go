@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/sinan-search/sinan/index/document"
 	"github.com/sinan-search/sinan/index/segment"
 )
 
@@ -56,17 +55,13 @@ func (t *top) enter(s *segment.Segment) {
 		check(err)
 	}
 	for _, key := range t.Sort {
-		f := s.Field(key.Field)
-		if f != nil && (key.By < ByNumber || f.Column == nil || (f.Kind == document.Keyword) != (key.By == ByTerm)) {
-			f = nil
-		}
 		var computer Computer
 		if key.Compute != nil {
 			var err error
 			computer, err = key.Compute(s)
 			check(err)
 		}
-		t.fields, t.computers, t.lastTerms = append(t.fields, f), append(t.computers, computer), append(t.lastTerms, SortValue{Num: -1})
+		t.fields, t.computers, t.lastTerms = append(t.fields, key.field(s)), append(t.computers, computer), append(t.lastTerms, SortValue{Num: -1})
 	}
 }
 
