@@ -145,7 +145,19 @@ func (k sortKey) bindScript(c *query.Context, key *match.SortKey) error {
 	if err := cmp.Or(badScript, err); err != nil {
 		return err
 	}
-	key.NeedsScore = program.NeedsScore()
+	if key.NeedsScore = program.NeedsScore(); !key.NeedsScore && k.nested == nil && !k.typ.Terms() {
+		key.Rivals = func(s *segment.Segment) (match.Narrower, error) {
+			runner := program.Bind(s)
+			return func(base uint32, docs *kernel.Bits, v match.SortValue) error {
+				if worst := k.mapped.Float(v.Num); k.Desc {
+					runner.Sift(base, docs, worst, math.Inf(1))
+				} else {
+					runner.Sift(base, docs, math.Inf(-1), worst)
+				}
+				return nil
+			}, nil
+		}
+	}
 	key.Compute = func(s *segment.Segment) (match.Computer, error) {
 		objects, each, err := enter(s)
 		runner := program.Bind(objects)

@@ -3,6 +3,7 @@ package script
 import (
 	"slices"
 
+	"github.com/sinan-search/sinan/index/kernel"
 	"github.com/sinan-search/sinan/index/segment"
 )
 
@@ -28,8 +29,9 @@ type batch struct {
 }
 
 type batchRoom struct {
-	docs, unpacked [laneCount]uint32
-	scores         [laneCount]float32
+	docs     [laneCount + kernel.Lanes]uint32
+	unpacked [laneCount]uint32
+	scores   [laneCount]float32
 }
 
 // worthBatching is how many runs of the closures cost about what a whole block costs.
@@ -68,7 +70,7 @@ func (b *batch) seek(doc uint32) (found bool) {
 	}
 	scored := b.runner.program.needsScore
 	if from, found := slices.BinarySearch(b.nextDocs, doc); found && b.prepare() {
-		n := copy(b.room.docs[:], b.nextDocs[from:])
+		n := copy(b.room.docs[:laneCount], b.nextDocs[from:])
 		if b.docs, b.at = b.room.docs[:n], 0; scored {
 			b.scores = b.room.scores[:copy(b.room.scores[:n], b.nextScores[from:])]
 		}
@@ -87,6 +89,30 @@ func (b *batch) seek(doc uint32) (found bool) {
 		b.docs[i] = first + uint32(i)
 	}
 	return b.run()
+}
+
+// Sift drops documents of the window at base whose result is sure to be a number below lo or above hi. The script must
+// not read the score.
+func (r *Runner) Sift(base uint32, docs *kernel.Bits, lo, hi float64) {
+	const words = laneCount / 64
+	for at := 0; at < kernel.Words && r.batch != nil; at += words {
+		b, own := r.batch, docs[at:at+words]
+		if kernel.Count(own) < worthBatching/4 || !b.prepare() || !b.result.isNumber() {
+			continue
+		}
+		b.docs, b.scores = b.room.docs[:kernel.Expand(b.room.docs[:], own, base+uint32(at)*64)], nil
+		b.run()
+		clear(own)
+		for i, n := range b.result.n[:len(b.docs)] {
+			result := float64(n)
+			if b.result.kind == Double {
+				result = asDouble(n)
+			}
+			if !(result < lo || result > hi) || b.result.doubt.has(i) {
+				docs.Set(b.docs[i])
+			}
+		}
+	}
 }
 
 // prepare lays out the steps once. If the types do not suit, the Runner does without batches from then on.

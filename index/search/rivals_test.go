@@ -73,6 +73,11 @@ func TestPruningByRivalsKeepsTheBest(t *testing.T) {
 			}
 		}
 	}
+	for _, source := range []string{"doc['n'].value % 97", "doc['n'].value / 7.0", "doc['n'].value == 5 ? 1e9 : 1000 / (doc['n'].value - 5)", "Math.sqrt(doc['n'].value)"} {
+		for _, order := range []string{"asc", "desc"} {
+			bodies = append(bodies, fmt.Sprintf(`"sort":[{"_script":{"type":"number","order":%q,"script":%q}},{"n":"desc"}]`, order, source))
+		}
+	}
 	for _, body := range bodies {
 		if got, want := find(12, body, `"_id":"\d+"`), find(docs+1, body, `"_id":"\d+"`)[:12]; !slices.Equal(got, want) {
 			t.Errorf("%s:\n got %v\nwant %v", body, got, want)
