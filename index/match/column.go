@@ -3,6 +3,7 @@ package match
 import (
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/sinan-search/sinan/index/document"
 	"github.com/sinan-search/sinan/index/kernel"
@@ -18,21 +19,35 @@ func numbers(s *segment.Segment, field string) *segment.Column {
 }
 
 func (q NumberRange) weigh(s *scope, boost float32) weight {
+	if q.Min == q.Max {
+		return s.lookedUp(scanned(q).weigh(s, boost), boost, q.Field, []int64{q.Min})
+	}
+	return scanned(q).weigh(s, boost)
+}
+
+// scanned is a NumberRange that no directory serves.
+type scanned NumberRange
+
+func (q scanned) weigh(s *scope, boost float32) weight {
 	scan := weightFunc(func(l *leaf) scorer { return newColumnRange(l, numbers(l.Segment, q.Field), q.Min, q.Max, boost) })
 	return s.remembered(scan, boost, q.settledByBounds, func() []byte { return appendNumbers(descriptionOf('r', q.Field), q.Min, q.Max) })
 }
 
-// settledByBounds reports whether bounds leave little to scan: the range has all values or none, or they are roughly in
-// order, as times are.
-func (q NumberRange) settledByBounds(l *leaf) bool {
+// settledByBounds reports whether bounds leave little to scan: the range has all values or none, or they are in order.
+func (q scanned) settledByBounds(l *leaf) bool {
 	column := numbers(l.Segment, q.Field)
 	if column == nil {
 		return true
 	}
 	least, greatest := column.Range()
+	return max(q.Min, least) > min(q.Max, greatest) || q.Min <= least && q.Max >= greatest || inOrder(column, l.Count())
+}
+
+// inOrder reports whether a column's values roughly rise or fall, as times do.
+func inOrder(column *segment.Column, docs uint32) bool {
 	firstLo, firstHi := column.WindowRange(0)
-	lastLo, lastHi := column.WindowRange(windowOf(l.Count() - 1))
-	return max(q.Min, least) > min(q.Max, greatest) || q.Min <= least && q.Max >= greatest || firstHi < lastLo || lastHi < firstLo
+	lastLo, lastHi := column.WindowRange(windowOf(docs - 1))
+	return firstHi < lastLo || lastHi < firstLo
 }
 
 // columnRange matches the documents with a value from lo to hi.
@@ -88,48 +103,54 @@ func (r *columnRange) probe(docs []uint32, scores []float32) {
 	}
 }
 
+// fewRanges is how many scans for a range cost what one for a set does.
+const fewRanges = 5
+
 func (q Numbers) weigh(s *scope, boost float32) weight {
 	values := slices.Compact(slices.Sorted(slices.Values(q.Values)))
-	const fewRanges = 8
-	if len(values) <= fewRanges {
-		var either Bool
-		for _, v := range values {
-			either.Should = append(either.Should, NumberRange{Field: q.Field, Min: v, Max: v})
-		}
-		return Constant{either}.weigh(s, boost)
+	if len(values) == 0 {
+		return nothing
 	}
+	var runs Bool
+	for first, i := 0, 1; i <= len(values) && len(runs.Should) <= fewRanges; i++ {
+		if i == len(values) || values[i] != values[i-1]+1 {
+			first, runs.Should = i, append(runs.Should, scanned{q.Field, values[first], values[i-1]})
+		}
+	}
+	if len(runs.Should) <= fewRanges {
+		return s.lookedUp(Constant{runs}.weigh(s, boost), boost, q.Field, values)
+	}
+	set := sync.OnceValue(func() *kernel.Set { return kernel.NewSet(values) })
 	scan := weightFunc(func(l *leaf) scorer {
 		column := numbers(l.Segment, q.Field)
 		if column == nil {
 			return nil
 		}
 		within := columnRange{column: column, docs: l.Count(), lo: values[0], hi: values[len(values)-1]}
-		return newConstant(l, &columnSet{columnRange: within, leaf: l, values: values}, boost)
+		return newConstant(l, &columnSet{columnRange: within, set: set()}, boost)
 	})
-	return s.remembered(scan, boost, nil, func() []byte { return appendNumbers(descriptionOf('n', q.Field), values...) })
+	return s.lookedUp(s.remembered(scan, boost, nil, func() []byte { return appendNumbers(descriptionOf('n', q.Field), values...) }), boost, q.Field, values)
 }
 
 // columnSet matches the documents with one of many values, which lie within its range.
 type columnSet struct {
 	columnRange
-	leaf        *leaf
-	values, own []int64
+	set *kernel.Set
+	own []int64
 }
 
-func (s *columnSet) estimate() estimate { return estimate{most: s.docs, costly: true} }
-
 func (s *columnSet) narrow(base uint32, docs *kernel.Bits) {
-	s.columnRange.narrow(base, docs)
-	s.leaf.narrowByProbing(s, base, docs)
+	if lo, hi := s.column.WindowRange(base); len(kernel.Within(s.set.Numbers(), lo, hi)) == 0 {
+		*docs = kernel.Bits{}
+	} else {
+		s.column.Among(base, docs, s.set)
+	}
 }
 
 func (s *columnSet) probe(docs []uint32, scores []float32) {
 	for i, doc := range docs {
 		s.own = s.column.Values(doc, s.own[:0])
-		scores[i] = found(slices.ContainsFunc(s.own, func(v int64) bool {
-			_, ok := slices.BinarySearch(s.values, v)
-			return ok
-		}))
+		scores[i] = found(slices.ContainsFunc(s.own, s.set.Has))
 	}
 }
 
@@ -141,7 +162,7 @@ func (q Exists) weigh(_ *scope, boost float32) weight {
 		case f.Present() == nil:
 			return newConstant(l, everything(l.Count()), boost)
 		default:
-			return newSet(l, f.Present(), boost)
+			return newConstant(l, bitmapMatcher(f.Present()), boost)
 		}
 	})
 }

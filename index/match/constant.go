@@ -13,7 +13,11 @@ type constant struct {
 	score float32
 }
 
+// newConstant returns nil for a nil matcher.
 func newConstant(l *leaf, m matcher, score float32) scorer {
+	if m == nil {
+		return nil
+	}
 	if inner, ok := m.(*constant); ok {
 		m = inner.matcher
 	}

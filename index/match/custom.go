@@ -26,9 +26,11 @@ type Custom struct {
 	Least float64
 	// Most, if not zero, is a score that the function never exceeds.
 	Most float64
+	// Lift, if set in place of Ceiling, returns the most that the function adds to a score. It may be infinite.
+	Lift func(l Leaf) float64
 	// Rivals, if set, returns a field of numbers, and a sieve that a document which has any must pass to reach a share of
-	// what Ceiling, or else Most, allows it.
-	Rivals func(share float64) (field string, sieve kernel.Sieve)
+	// what Lift, Ceiling or else Most allows it.
+	Rivals func(l Leaf, share float64) (field string, sieve kernel.Sieve)
 	// Description, if set, decides what matches in a segment, given the mapping. The matches may be cached under it.
 	Description string
 	// Bind is called by each goroutine for each segment. A nil Judge rejects all of the segment.
@@ -105,8 +107,11 @@ func (q Custom) weigh(s *scope, boost float32) weight {
 		if q.Most > 0 {
 			c.most = min(q.Most*float64(boost)*rounding, unbounded)
 		}
-		if (c.ceiling > 0 || c.most < unbounded) && !c.scorer.estimate().costly {
-			c.rivals = q.Rivals
+		if q.Lift != nil {
+			c.setLift(q.Lift(bound)*rounding*float64(boost), q.NeedsScore)
+		}
+		if q.Rivals != nil && (c.ceiling > 0 || c.most < unbounded) && !c.scorer.estimate().costly {
+			c.rivals = func(share float64) (string, kernel.Sieve) { return q.Rivals(bound, share) }
 		}
 		return c
 	})
@@ -122,10 +127,21 @@ type custom struct {
 	ahead   []func(docs []uint32, scores []float32)
 	boost   float32
 	ceiling float64 // with the boost; zero if there is none
+	lift    float64 // what may be added after it
 	least   float64 // the query's score that a match needs
 	most    float64
 	rivals  func(share float64) (field string, sieve kernel.Sieve)
 	rejects bool
+}
+
+func (c *custom) setLift(lift float64, onScore bool) {
+	switch {
+	case !(lift > 0 && lift < unbounded):
+	case onScore:
+		c.ceiling, c.lift = rounding*float64(c.boost), lift
+	default:
+		c.most = lift
+	}
 }
 
 func (c *custom) estimate() estimate {
@@ -138,7 +154,7 @@ func (c *custom) estimate() estimate {
 func (c *custom) bound(base uint32) float64 {
 	if c.ceiling > 0 {
 		if inner := c.scorer.bound(base); inner != miss {
-			return min(inner*c.ceiling, unbounded)
+			return min(inner*c.ceiling+c.lift, unbounded)
 		}
 		return miss
 	}
@@ -194,6 +210,9 @@ func (c *custom) keepRivals(base uint32, docs *kernel.Bits, floor float64) {
 	if c.ceiling > 0 {
 		most = c.scorer.bound(base) * c.ceiling
 	}
+	if c.lift > 0 {
+		floor, most = floor-most, c.lift
+	}
 	if min(floor, floor/float64(c.boost)) < precise || most <= 0 || docs.Empty() {
 		return
 	}
@@ -220,7 +239,7 @@ func (c *custom) collect(base uint32, mask *kernel.Bits, floor float64, out *bat
 func (c *custom) collectAll(base uint32, mask *kernel.Bits, floor float64, out *batch) {
 	needed := c.least
 	if c.ceiling > 0 {
-		needed = max(needed, floor/c.ceiling)
+		needed = max(needed, (floor-c.lift)/c.ceiling)
 	}
 	c.scorer.collect(base, mask, needed, out)
 	out.prune(needed)

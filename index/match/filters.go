@@ -48,13 +48,18 @@ func appendNumbers(dst []byte, numbers ...int64) []byte {
 	return dst
 }
 
+// key returns the key of a description. Nested objects share the id of their segment, so it names their path too.
+func (s *scope) key(description []byte) cache.Key {
+	return s.filters.Key(append(appendSized(make([]byte, 0, len(s.path)+len(description)+16), []byte(s.path)), description...))
+}
+
 // remembered returns a weight that matches as inner does, which must give all its matches the score boost.
 // Segments for which easy, if set, reports true are left to inner.
 func (s *scope) remembered(inner weight, boost float32, easy func(*leaf) bool, description func() []byte) weight {
 	if s.filters == nil {
 		return inner
 	}
-	filter := s.filters.Key(description())
+	filter := s.key(description())
 	segments := make([]struct {
 		once    sync.Once
 		kept    *set

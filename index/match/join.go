@@ -48,7 +48,11 @@ func (j *join) below(base uint32, parents *kernel.Bits) iter.Seq2[uint32, *kerne
 					}
 					window, *children = windowOf(first), kernel.Bits{}
 				}
-				children.SetRange(first-window, min(end-window, kernel.Window))
+				if first == window && end-first >= kernel.Window {
+					children.Fill(kernel.Window)
+				} else {
+					children.SetRange(first-window, min(end-window, kernel.Window))
+				}
 			}
 			return true
 		}

@@ -32,7 +32,7 @@ func NestedViews(views []segment.View, path string) []segment.View {
 }
 
 func (s *scope) below(path string) *scope {
-	return &scope{views: NestedViews(s.views, path), given: s.given, noted: s.noted}
+	return &scope{views: NestedViews(s.views, path), given: s.given, noted: s.noted, ctx: s.ctx, filters: s.filters, path: path}
 }
 
 // inner returns the query on the objects of the first path.

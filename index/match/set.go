@@ -15,7 +15,8 @@ type set struct {
 	count uint32
 }
 
-func newSet(l *leaf, docs kernel.Bitmap, score float32) scorer {
+// bitmapMatcher returns nil for an empty bitmap.
+func bitmapMatcher(docs kernel.Bitmap) matcher {
 	s := &set{docs: docs}
 	for i := range docs {
 		s.count += uint32(docs[i].Count())
@@ -23,7 +24,7 @@ func newSet(l *leaf, docs kernel.Bitmap, score float32) scorer {
 	if s.count == 0 {
 		return nil
 	}
-	return newConstant(l, s, score)
+	return s
 }
 
 func (s *set) estimate() estimate { return estimate{least: s.count, most: s.count, instant: true} }
@@ -44,55 +45,61 @@ func (s *set) probe(docs []uint32, scores []float32) {
 }
 
 // gathered is a weight that lists each segment's matches once, for all the goroutines that search it.
-func gathered(s *scope, boost float32, gather func(l *leaf) kernel.Bitmap) weight {
+func gathered(s *scope, boost float32, gather func(l *leaf, into *gathering)) weight {
 	segments := make([]struct {
 		once sync.Once
-		docs kernel.Bitmap
+		docs matcher
 	}, len(s.views))
 	return weightFunc(func(l *leaf) scorer {
 		at := &segments[l.index]
-		at.once.Do(func() { at.docs = gather(l) })
-		return newSet(l, at.docs, boost)
+		at.once.Do(func() {
+			found := &gathering{segmentDocs: l.Count()}
+			gather(l, found)
+			at.docs = found.matcher()
+		})
+		return newConstant(l, at.docs, boost)
+	})
+}
+
+// Listed is a Constant whose matches in a segment are all found first. As a filter it is then cheap, and may lead.
+type Listed struct{ Query Query }
+
+func (q Listed) weigh(s *scope, boost float32) weight {
+	inner := q.Query.weigh(s, 0)
+	return gathered(s, boost, func(l *leaf, into *gathering) {
+		var all set
+		s.list(l, inner.scorer(l), &all)
+		into.all = all.docs
 	})
 }
 
 // anyTerm is a weight for the documents that hold any of the terms that choose yields.
 func anyTerm(s *scope, field string, boost float32, choose func(*segment.View, *segment.Field) iter.Seq[segment.TermInfo]) weight {
-	return gathered(s, boost, func(l *leaf) (docs kernel.Bitmap) {
+	return gathered(s, boost, func(l *leaf, into *gathering) {
 		f := l.Field(field)
 		if f == nil || f.Terms == nil {
-			return nil
+			return
 		}
 		p := &l.cursors.take().Postings
 		for info := range choose(&l.View, f) {
-			if docs == nil {
-				docs = kernel.NewBitmap(l.Count())
-			}
 			p.Open(f.Terms, info)
 			for window := range p.Dense {
-				docs[window].Or(&p.Dense[window])
+				into.bitmap()[window].Or(&p.Dense[window])
 			}
 			for block := 0; p.Dense == nil && block < len(p.Last); block++ {
-				for _, doc := range p.Docs(block) {
-					docs.Set(doc)
-				}
+				into.add(p.Docs(block)...)
 			}
 		}
-		return docs
 	})
 }
 
 func (q IDs) weigh(s *scope, boost float32) weight {
-	return gathered(s, boost, func(l *leaf) (docs kernel.Bitmap) {
+	return gathered(s, boost, func(l *leaf, into *gathering) {
 		for _, id := range q.IDs {
 			if doc, ok := l.Find(id, segment.HashID(id)); ok {
-				if docs == nil {
-					docs = kernel.NewBitmap(l.Count())
-				}
-				docs.Set(doc)
+				into.add(doc)
 			}
 		}
-		return docs
 	})
 }
 

@@ -9,71 +9,115 @@ import (
 
 // A Likener is an automaton that accepts only terms which are like some text.
 type Likener interface {
-	// Likeness returns the text, if there is one, and how many edits from it a term may be, two at most. If it is open, a
-	// term may also hold any other characters, and those of the text in any order. ASCII letters may differ in case.
+	// Likeness returns the text, if there is one, and how many edits from it a term may be, two at most. If it is open,
+	// there are no edits, but a zero byte stands for any characters or none. ASCII letters may differ in case.
 	Likeness() (text []byte, edits int, open bool)
 }
 
 // A sketch says which characters each term of a dictionary has, and how many, so that the few terms which can be like a
 // text are found 64 at a time. It has a bitmap of ordinals for each trait.
-type sketch [64][]uint64
+type sketch struct{ coarse, fine bitmaps }
 
-// A term has a trait for each class of characters that it holds, one for each pair of classes of which it holds one
-// twice, and one for its length. So an edit takes at most one of the first two kinds away.
+type bitmaps [64][]uint64
+
+// A term has a coarse trait for each class of characters that it holds, one for each pair of classes of which it holds
+// one twice, and one for its length. So an edit takes at most one of the first two kinds away.
 const (
 	classes     = 32
 	lengthTrait = classes + classes/2 // the first
 	longest     = 63 - lengthTrait    // longer terms count as this long
 )
 
-// traitsOf returns the traits of a term's characters, and their number.
-func traitsOf(term []byte) (traits uint64, length int) {
-	for _, r := range string(term) {
+// The traits of a text. The fine ones are hashes.
+type traits struct {
+	coarse uint64
+	rare   uint64 // fine: of each character beyond ASCII, of which an edit takes at most one away too
+	pairs  uint64 // fine: of neighbours in ASCII, among which the text's ends count
+	length int
+}
+
+// traitsOf passes over zero bytes if the text is open.
+func traitsOf(text []byte, open bool) (t traits) {
+	const end = 1
+	hash := func(n rune) uint64 { return 1 << (uint32(n) * 0x9e3779b1 >> 26) }
+	last := rune(end) // or zero, which pairs with nothing
+	for _, r := range string(text) {
+		if r == 0 && open {
+			last = 0
+			continue
+		}
 		class := uint64(r) % classes
-		traits |= 1<<class | traits>>class&1<<(classes+class/2)
-		length++
+		t.coarse, t.length = t.coarse|1<<class|t.coarse>>class&1<<(classes+class/2), t.length+1
+		if r >= utf8.RuneSelf {
+			t.rare, last = t.rare|hash(r), 0
+			continue
+		}
+		if r |= 0x20; last != 0 {
+			t.pairs |= hash(last<<8 | r)
+		}
+		last = r
 	}
-	return traits, length
+	if last != 0 {
+		t.pairs |= hash(last<<8 | end)
+	}
+	return t
 }
 
 func newSketch(d *segment.Dictionary) *sketch {
 	k := new(sketch)
-	for trait := range k {
-		k[trait] = make([]uint64, (d.Len()+63)/64)
+	for trait := range k.coarse {
+		k.coarse[trait], k.fine[trait] = make([]uint64, (d.Len()+63)/64), make([]uint64, (d.Len()+63)/64)
 	}
 	for it := d.Iter(0); it.Next(); {
-		traits, length := traitsOf(it.Term())
-		if traits |= 1 << (lengthTrait + min(length, longest)); !utf8.Valid(it.Term()) {
-			traits = ^uint64(0) // only the automaton can tell
+		t := traitsOf(it.Term(), false)
+		if t.coarse |= 1 << (lengthTrait + min(t.length, longest)); !utf8.Valid(it.Term()) {
+			t.coarse, t.rare = ^uint64(0), ^uint64(0) // only the automaton can tell
 		}
-		for ; traits != 0; traits &= traits - 1 {
-			k[bits.TrailingZeros64(traits)][it.Ord()/64] |= 1 << (it.Ord() % 64)
-		}
+		k.coarse.add(it.Ord(), t.coarse)
+		k.fine.add(it.Ord(), t.rare|t.pairs)
 	}
 	return k
 }
 
+func (b *bitmaps) add(ord int, traits uint64) {
+	for ; traits != 0; traits &= traits - 1 {
+		b[bits.TrailingZeros64(traits)][ord/64] |= 1 << (ord % 64)
+	}
+}
+
+func (b *bitmaps) of(traits uint64) (own [][]uint64) {
+	for ; traits != 0; traits &= traits - 1 {
+		own = append(own, b[bits.TrailingZeros64(traits)])
+	}
+	return own
+}
+
+// lackingAt returns the terms of one word of some bitmaps that lack more than none of those traits, than one and than two.
+func lackingAt(traits [][]uint64, at int) [3]uint64 {
+	var one, two, three uint64
+	for _, holders := range traits {
+		lacking := ^holders[at]
+		one, two, three = one|lacking, two|one&lacking, three|two&lacking
+	}
+	return [...]uint64{one, two, three}
+}
+
 // alike lists, in order, some ordinals from first up to end. Those of all terms with a Likeness are among them.
 func (k *sketch) alike(text []byte, edits int, open bool, first, end int) (ordinals []int32) {
-	traits, length := traitsOf(text)
-	var own [][]uint64
-	for ; traits != 0; traits &= traits - 1 {
-		own = append(own, k[bits.TrailingZeros64(traits)])
-	}
+	t := traitsOf(text, open)
+	coarse, fine := k.coarse.of(t.coarse), k.fine.of(t.rare|t.pairs*uint64(btoi(open)))
 	for at := first / 64; at*64 < end; at++ {
-		var one, two, three uint64 // the terms that lack at least so many of the text's traits
-		for _, holders := range own {
-			lacking := ^holders[at]
-			one, two, three = one|lacking, two|one&lacking, three|two&lacking
+		tooFar, kept := lackingAt(coarse, at), uint64(0)
+		if tooFar[edits] == ^uint64(0) {
+			continue
 		}
-		tooFar, kept := [...]uint64{one, two, three}, uint64(0)
 		if open {
 			kept = ^tooFar[edits]
 		}
-		for more := max(-edits, -length); !open && more <= edits; more++ { // each further character uses up an edit
-			kept |= k[lengthTrait+min(length+more, longest)][at] &^ tooFar[edits-max(more, 0)]
+		for more := max(-edits, -t.length); !open && more <= edits; more++ { // each further character uses up an edit
+			kept |= k.coarse[lengthTrait+min(t.length+more, longest)][at] &^ tooFar[edits-max(more, 0)]
 		}
-		for ; kept != 0; kept &= kept - 1 {
+		for kept &^= lackingAt(fine, at)[edits]; kept != 0; kept &= kept - 1 {
 			if ord := at*64 + bits.TrailingZeros64(kept); ord >= first && ord < end {
 				ordinals = append(ordinals, int32(ord))
 			}
@@ -88,11 +132,11 @@ func (s *scope) sketchOf(v *segment.View, f *segment.Field, terms int) *sketch {
 	if s.filters == nil || terms < leastTerms {
 		return nil
 	}
-	key := s.filters.Key(descriptionOf('k', f.Name)).In(v.UID(), [16]byte{})
+	key := s.key(descriptionOf('k', f.Name)).In(v.UID(), [16]byte{})
 	if kept, ok := s.filters.Get(key).(*sketch); ok {
 		return kept
 	}
-	bytes := 8*f.Terms.Len() + 2048
+	bytes := 16*f.Terms.Len() + 4096
 	if int(s.filters.Spend(key, uint32(terms)))/passes < f.Terms.Len() || !s.filters.Cache.Fits(bytes) {
 		return nil
 	}

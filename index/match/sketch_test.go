@@ -17,7 +17,7 @@ func TestASketchFindsTheTermsThatAWalkDoes(t *testing.T) {
 	g := generator{Rand: rand.New(rand.NewPCG(3, 0))}
 	word := func() string {
 		stem := pick(g, "", "", "", "a-long-start")
-		return stem + string(several(1+g.IntN(7), func() rune { return pick(g, []rune("aabcdeqA1é书😀")...) }))
+		return stem + string(several(1+g.IntN(7), func() rune { return pick(g, []rune("aabcsSqA1é书😀")...) }))
 	}
 	docs := segmenttest.Docs(g.Rand, 300)
 	for _, d := range docs {
@@ -34,12 +34,12 @@ func TestASketchFindsTheTermsThatAWalkDoes(t *testing.T) {
 		return string(terms)
 	}
 	listed := 0
-	for range 600 {
+	for range 900 {
 		text := word()
 		near := pattern.NewFuzzy(text, g.IntN(3), pick(g, 0, 0, 1), g.IntN(2) == 0)
 		r := Prefix("body", near.Prefix())
 		if r.Accept = near; g.IntN(3) == 0 {
-			text = pick(g, "", "*", "a*") + strings.Join(several(1+g.IntN(4), func() string { return pick(g, "a", "A", "b", "q", "é", "书", "?", "*") }), "") + "*"
+			text = pick(g, "", "*", "a*") + strings.Join(several(1+g.IntN(4), func() string { return pick(g, "a", "A", "b", "q", "s", "é", "书", "?", "*") }), "") + pick(g, "*", "")
 			prefix, accept, err := new(pattern.Compiler).Compile(pattern.Wildcard(text, g.IntN(2) == 0))
 			if err != nil {
 				t.Fatal(err)

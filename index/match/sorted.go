@@ -75,12 +75,7 @@ func (c *contest) limit(f *segment.Field, key *SortKey, v SortValue, before, str
 		}
 		return
 	}
-	at, exact := v.Num, true
-	if key.By == ByTerm {
-		var ord int
-		ord, exact = f.Terms.Seek(v.Term)
-		at = int64(ord)
-	}
+	at, exact := key.stored(f, v)
 	switch below := before != key.Desc; {
 	case below && (strict || !exact) && at == lowest, !below && strict && exact && at == highest:
 		c.column = nil
@@ -127,6 +122,15 @@ func (w *worker) narrowToContest(c *contest, base uint32, docs *kernel.Bits) {
 		*docs = kernel.Bits{}
 	} else {
 		c.column.Narrow(base, docs, c.lo, c.hi)
+	}
+	const worthBreaking = 8
+	if len(w.Sort) > 1 && docs.Count() >= worthBreaking {
+		if worst := w.top.worst(); worst != nil {
+			w.breakTies(base, docs, worst.Sort, true)
+		}
+		if w.After != nil {
+			w.breakTies(base, docs, w.After, false)
+		}
 	}
 }
 

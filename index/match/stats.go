@@ -44,6 +44,7 @@ func (s *Stats) Add(o *Stats) {
 type scope struct {
 	filters *cache.Shelf    // nil unless filters are cached
 	ctx     context.Context // set with it
+	path    string          // of the nested objects that views holds, if it does
 
 	views  []segment.View
 	fields map[string]*fieldStats

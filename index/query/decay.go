@@ -129,7 +129,9 @@ func (d *decay) compile(s *scope) (compiledFunction, error) {
 		err = apierr.IllegalArgument("function_score : scale must be > 0.0, and offset must not be negative.")
 	}
 	curve, inverse := d.curve()
-	rivals := func(share float64) (string, kernel.Sieve) { return f.Name, r.within(offset + scale*inverse(share)) }
+	rivals := func(_ match.Leaf, share float64) (string, kernel.Sieve) {
+		return f.Name, r.within(offset + scale*inverse(share))
+	}
 	return compiledFunction{most: atMostOne, rivals: rivals, bind: func(l match.Leaf) computation {
 		column := openColumn(l, f)
 		return func(doc uint32, _ float32) (float64, error) {

@@ -35,7 +35,7 @@ func (q distanceFeature) compile(s *scope) (match.Query, error) {
 		if err == nil && pivot <= 0 {
 			err = apierr.IllegalArgument("[pivot] must be greater than zero, but is [%s]", q.pivot)
 		}
-		rivals := func(share float64) (string, kernel.Sieve) { return f.Name, r.within(pivot/share - pivot) }
+		rivals := func(_ match.Leaf, share float64) (string, kernel.Sieve) { return f.Name, r.within(pivot/share - pivot) }
 		return match.Custom{Query: match.Exists{Field: f.Name}, Most: 1, Rivals: rivals, Bind: func(l match.Leaf) (match.Judge, error) {
 			column := openColumn(l, f)
 			return func(doc uint32, _ float32) (best float32, _ bool, _ error) {

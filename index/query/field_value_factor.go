@@ -3,6 +3,7 @@ package query
 import (
 	"math"
 
+	"github.com/sinan-search/sinan/index/kernel"
 	"github.com/sinan-search/sinan/index/mapping"
 	"github.com/sinan-search/sinan/index/match"
 	"github.com/sinan-search/sinan/internal/apierr"
@@ -46,7 +47,8 @@ func (v *valueFactor) compile(s *scope) (compiledFunction, error) {
 	}
 	modify := modifiers[v.modifier]
 	most := func(l match.Leaf) float64 { return v.most(openColumn(l, f), f) }
-	return compiledFunction{most: most, bind: func(l match.Leaf) computation {
+	rivals := func(l match.Leaf, share float64) (string, kernel.Sieve) { return v.rivals(openColumn(l, f), f, share) }
+	return compiledFunction{most: most, rivals: rivals, bind: func(l match.Leaf) computation {
 		column := openColumn(l, f)
 		return func(doc uint32, _ float32) (float64, error) {
 			value := v.missing
@@ -82,4 +84,30 @@ func (v *valueFactor) most(c *column, f *mapping.Field) (most float64) {
 		}
 	}
 	return most
+}
+
+// rivals finds the end of a column's range in which the function reaches a share of its most.
+func (v *valueFactor) rivals(c *column, f *mapping.Field, share float64) (string, kernel.Sieve) {
+	if c.field == nil || c.field.Column == nil {
+		return "", kernel.Sieve{}
+	}
+	lo, hi := c.field.Column.Range()
+	modify, needed := modifiers[v.modifier], share*v.most(c, f)
+	reaches := func(stored int64) bool { return modify(f.Float(stored)*v.factor) >= needed }
+	if rising := reaches(hi); rising != reaches(lo) && min(f.Float(lo)*v.factor, f.Float(hi)*v.factor) >= 0 { // it is monotonic there
+		below, above := lo, hi
+		for uint64(above-below) > 1 {
+			if middle := below + int64(uint64(above-below)/2); reaches(middle) == rising {
+				above = middle
+			} else {
+				below = middle
+			}
+		}
+		if rising {
+			lo = above
+		} else {
+			hi = below
+		}
+	}
+	return f.Name, kernel.Sieve{Lo: lo, Hi: hi}
 }

@@ -32,8 +32,8 @@ type compiledFunction struct {
 	bind       func(l match.Leaf) computation
 	// most returns a bound on the values in a segment. It is nil, or gives infinity, if it knows none or one may fail.
 	most func(l match.Leaf) float64
-	// rivals, if set, is a match.Custom's Rivals for a function that is at most 1.
-	rivals func(share float64) (field string, sieve kernel.Sieve)
+	// rivals, if set, is a match.Custom's Rivals for a share of what most gives.
+	rivals func(l match.Leaf, share float64) (field string, sieve kernel.Sieve)
 }
 
 func atMostOne(match.Leaf) float64 { return 1 }
@@ -182,13 +182,16 @@ func (q *functionScore) compile(s *scope) (match.Query, error) {
 			return score / factor, score >= q.minScore, err
 		}, nil
 	}
-	if q.boostMode == product {
+	switch q.boostMode {
+	case product:
 		custom.Least = float64(q.minScore / factor)
 		custom.Ceiling = func(l match.Leaf) float64 { return q.ceiling(l, functions) }
-		for i, f := range functions {
-			if custom.Rivals == nil && filters[i] < 0 && (q.scoreMode == product || len(functions) == 1 && q.scoreMode == first) {
-				custom.Rivals = f.rivals
-			}
+	case sum, last:
+		custom.Lift = func(l match.Leaf) float64 { return q.ceiling(l, functions) / float64(factor) }
+	}
+	for i, f := range functions {
+		if custom.Rivals == nil && filters[i] < 0 && (q.scoreMode == product || len(functions) == 1 && q.scoreMode == first) {
+			custom.Rivals = f.rivals
 		}
 	}
 	return custom, s.count(len(functions))

@@ -29,6 +29,17 @@ func TestCeilingsLoseNoHit(t *testing.T) {
 				{"field_value_factor":{"field":"n","modifier":%q},"weight":0.5},{"gauss":{"n":{"origin":9,"scale":400}},"weight":3}]}}`, words, mode, rare, modifier))
 		}
 	}
+	for _, inner := range []string{words, `{"match_all":{}}`} {
+		for _, mode := range []string{"multiply", "sum", "replace"} {
+			for _, function := range []string{
+				`"field_value_factor":{"field":"n","factor":0.001}`, `"field_value_factor":{"field":"n","modifier":"reciprocal"},"weight":3`,
+				`"field_value_factor":{"field":"n","modifier":"log1p"}`, `"field_value_factor":{"field":"n","modifier":"square","factor":-1}`,
+				`"exp":{"n":{"origin":700,"scale":90}},"weight":0.2`, `"script_score":{"script":"_score * doc['n'].value"}`,
+			} {
+				bodies = append(bodies, fmt.Sprintf(`{"function_score":{"query":%s,"boost_mode":%q,"boost":3,%s}}`, inner, mode, function))
+			}
+		}
+	}
 	for _, body := range bodies {
 		q, err := x.compile(body)
 		if err != nil {

@@ -74,7 +74,8 @@ func (p *Plan) collapsed(ctx context.Context, r *match.Request, result *Result) 
 		if len(seen) == want || len(seen) == before || len(found.Hits) < r.Size {
 			return nil
 		}
-		r.Query = match.Bool{Must: []match.Query{all}, MustNot: []match.Query{p.grouping.Members(result.Groups)}}
+		others := match.Bool{Must: []match.Query{match.All{}}, MustNot: []match.Query{p.grouping.Members(result.Groups)}}
+		r.Query = filtered(all, match.Listed{Query: others})
 		r.NewVisitor, r.CountUpTo = nil, 0
 	}
 }

@@ -14,10 +14,11 @@ func TestCachedFiltersMatchAlike(t *testing.T) {
 	var sources []string
 	for i := range 2*kernel.Window + 100 {
 		odd := [...]string{"", `,"odd":1`}[i%2]
-		sources = append(sources, fmt.Sprintf(`{"n":%d,"k":"k%d","t":"w%d w%d w%d","p":[%d,%d]%s}`,
-			rng.IntN(100), rng.IntN(500), rng.IntN(3), rng.IntN(3), rng.IntN(3), rng.IntN(20), rng.IntN(20), odd))
+		sources = append(sources, fmt.Sprintf(`{"n":%d,"k":"k%d","t":"w%d w%d w%d","p":[%d,%d],"c":[{"n":%d},{"n":0}]%s}`,
+			rng.IntN(100), rng.IntN(500), rng.IntN(3), rng.IntN(3), rng.IntN(3), rng.IntN(20), rng.IntN(20), rng.IntN(4), odd))
 	}
-	s := newShard(t, newIndex(t, "i", `{"n":{"type":"long"},"odd":{"type":"long"},"k":{"type":"keyword"},"t":{"type":"text"},"p":{"type":"geo_point"}}`), "", sources...)
+	s := newShard(t, newIndex(t, "i", `{"n":{"type":"long"},"odd":{"type":"long"},"k":{"type":"keyword"},"t":{"type":"text"},"p":{"type":"geo_point"},
+		"c":{"type":"nested","properties":{"n":{"type":"long"}}}}`), "", sources...)
 	s.views[0].Deleted = kernel.NewBitmap(s.views[0].Count())
 	shelf := &cache.Shelf{Cache: cache.New(cache.LRU, 1<<20), Account: new(cache.Account)}
 	find := func(body string, filters *cache.Shelf) string {
@@ -47,10 +48,11 @@ func TestCachedFiltersMatchAlike(t *testing.T) {
 		}
 	}
 	for _, filter := range []string{
-		`{"range":{"n":{"gte":%d}}}`, `{"terms":{"n":[%d,11,12,13,14,15,16,17,18,19]}}`, `{"prefix":{"k":"k%d"}}`, `{"wildcard":{"k":"*%d"}}`,
+		`{"range":{"n":{"gte":%d}}}`, `{"terms":{"n":[%d,11,13,15,17,19,21]}}`, `{"prefix":{"k":"k%d"}}`, `{"wildcard":{"k":"*%d"}}`,
 		`{"regexp":{"k":"x.*%d"}}`, `{"range":{"k":{"lt":"k%d"}}}`, `{"terms":{"k":["k%d","a","b","c","d","e","f","g","k77"]}}`,
 		`{"match_phrase":{"t":{"query":"w0 w1","slop":%d}}}`, `{"script":{"script":{"source":"doc['n'].value %% 3 == params.r","params":{"r":%d}}}}`,
 		`{"geo_distance":{"distance":"%d000km","p":[5,5]}}`,
+		`{"bool":{"should":[{"range":{"c.n":{"gte":%[1]d}}},{"nested":{"path":"c","query":{"range":{"c.n":{"gte":%[1]d}}}}}]}}`,
 	} {
 		for _, n := range []int{1, 2} { // each must have a key of its own
 			check(fmt.Sprintf(filter, n), true)

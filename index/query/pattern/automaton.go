@@ -201,6 +201,15 @@ func (a *automaton) IsMatch(s int) bool       { return s&(1<<stateShift-1) == 0 
 func (a *automaton) CanMatch(s int) bool      { return s>>stateShift != 0 }
 func (a *automaton) WillAlwaysMatch(int) bool { return false }
 
+// Skip returns the next byte worth trying after a refused one.
+func (a *automaton) Skip(s int, refused byte) (next byte, ok bool) {
+	next = refused + 1
+	for next < utf8.RuneSelf && refused < next && !a.CanMatch(a.Accept(s, next)) {
+		next++
+	}
+	return next, refused < 0xff
+}
+
 func (a *automaton) Accept(s int, c byte) int {
 	state := s >> stateShift
 	if c < utf8.RuneSelf {
