@@ -206,15 +206,20 @@ func (l *level) firstCells(s *scope, tied bool, n int) []cell {
 // firstSparseCells is firstCells in memory that grows with n alone.
 func (l *level) firstSparseCells(s *scope, tied bool, n int) []cell {
 	t, limit := newTable(s.Collector, nil), cell{slot: math.MaxUint32}
+	defer t.free()
 	trim := func() []cell {
 		slices.SortFunc(t.cells, l.compare)
 		return t.cells[:min(n, len(t.cells))]
 	}
 	s.scan(false, func(w *worker) stage {
 		return l.stage(w, func(b *batch, v *vector) {
-			for i, slot := range b.slots {
-				if c := (cell{key: v.at(i), slot: slot}); l.compare(c, limit) <= 0 && (!tied || !l.passed(c)) {
-					t.add(slot, c.key, s.weight(b, i))
+			for i := 0; i < len(b.slots); {
+				c := cell{key: v.at(i), slot: b.slots[i], count: s.weight(b, i)}
+				for i++; i < len(b.slots) && s.weights == nil && v.at(i) == c.key && b.slots[i] == c.slot; i++ {
+					c.count++
+				}
+				if l.compare(c, limit) <= 0 && (!tied || !l.passed(c)) {
+					t.add(c.slot, c.key, c.count)
 				}
 			}
 			if len(t.cells) >= 2*n {

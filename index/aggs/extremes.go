@@ -67,7 +67,7 @@ func extremes(s *scope, v *values, desc bool) []summary {
 			left = left[:end]
 		}
 		if take = min(take, len(left)); take == 0 {
-			return []summary{found.summary(v.field)}
+			return summariesOf([]tally{found}, v.field)
 		}
 		tallies := tallyUp(s.among(left[:take]), v, nil)
 		found.merge(&tallies[0])

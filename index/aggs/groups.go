@@ -16,6 +16,8 @@ const (
 	stripes    = 4
 	// Up to fewKeys, comparing a batch with each key is quicker than a counter for each entry.
 	fewKeys = 32
+	// A hash table starts with room for a cell for each document, up to roomyCells.
+	roomyCells = 1 << 14
 )
 
 // denseWidth returns the number of keys if an array of them for each slot is worth having, and else zero.
@@ -42,7 +44,8 @@ func (s *scope) groupUpTo(k *keyer, limit int) *groups {
 	if width := s.denseWidth(k); width > 0 {
 		return &groups{lo: k.lo, width: width, counts: s.countDense(k, width)}
 	}
-	t := newTable(s.Collector, nil)
+	t := newRoomyTable(s.Collector, min(s.docs, roomyCells))
+	defer t.free()
 	s.scan(false, func(w *worker) stage {
 		return k.stage(w, func(b *batch, v *vector) {
 			for i, slot := range b.slots {
@@ -70,6 +73,7 @@ func (s *scope) groupUpTo(k *keyer, limit int) *groups {
 		g.cells[g.counts[c.slot]] = c
 		g.counts[c.slot]++
 	}
+	cellPools.put(t.cells)
 	return g
 }
 
@@ -167,7 +171,10 @@ func countStriped(counts, at []uint32) {
 	}
 }
 
-func (g *groups) free() { freeCounters(g.counts) }
+func (g *groups) free() {
+	freeCounters(g.counts)
+	cellPools.put(g.cells)
+}
 
 // each shows the slot's cells that have at least *floor documents; show may raise that, and it is never zero.
 // They come in the order of their keys if the groups are dense. It returns the sum of all the slot's counts.

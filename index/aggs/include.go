@@ -1,6 +1,7 @@
 package aggs
 
 import (
+	"strings"
 	"time"
 
 	"github.com/twmb/murmur3"
@@ -74,8 +75,30 @@ func compilePattern(text string) (*match.TermRange, error) {
 	if err != nil {
 		return nil, err
 	}
-	_, accept, err := new(pattern.Compiler).Compile(p)
-	return &match.TermRange{Accept: accept}, err
+	prefix, accept, err := new(pattern.Compiler).Compile(p)
+	return &match.TermRange{From: prefix, Accept: accept}, err
+}
+
+// screen returns a test that every wanted key's number passes, and that is quicker than naming it. It may return nil.
+func (f *termFilter) screen(k *keyer, now time.Time) func(n int64) bool {
+	const keysPerSeek = 64
+	if f == nil || f.include == nil || k.source.terms == nil || k.hi-k.lo < int64(keysPerSeek*(1+len(f.include.list))) {
+		return nil
+	}
+	if f.include.pattern != nil {
+		prefix := string(f.include.pattern.From)
+		from, _ := k.seek(key{Kind: termKey, Term: prefix})
+		to := firstWhere(from, k.hi, func(n int64) bool { return !strings.HasPrefix(k.name(n).Term, prefix) })
+		return func(n int64) bool { return from <= n && n <= to }
+	}
+	listed := make(map[int64]bool, len(f.include.list))
+	for _, text := range f.include.list {
+		wanted, err := k.source.parseKey(text, now)
+		check(err)
+		n, _ := k.seek(wanted)
+		listed[n] = true
+	}
+	return func(n int64) bool { return listed[n] }
 }
 
 // bind returns a test of whether a key is wanted, or nil if all are.

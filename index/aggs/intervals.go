@@ -212,21 +212,26 @@ func (h *intervals) withEmpty(buckets []merged, bounds []float64, room int) []me
 	if from == nil || to == nil {
 		return nil
 	}
-	all := make([]merged, 0, len(buckets)+len(buckets)/2)
-	for at := *from; compareKeys(&at, to) <= 0 && len(all) <= room; {
-		if len(buckets) > 0 && compareKeys(buckets[0].key, &at) <= 0 {
-			at, all, buckets = *buckets[0].key, append(all, buckets[0]), buckets[1:]
+	at, next := new(*from), new(h.ruler.next(*from))
+	expected := len(buckets)
+	if about := (to.float()-at.float())/(next.float()-at.float()) + 2; about > 0 {
+		expected = max(expected, int(min(about, float64(room))))
+	}
+	all, keys := make([]merged, 0, expected), make([]key, 0, expected-len(buckets))
+	for compareKeys(at, to) <= 0 && len(all) <= room {
+		if len(buckets) > 0 && compareKeys(buckets[0].key, at) <= 0 {
+			*at, all, buckets = *buckets[0].key, append(all, buckets[0]), buckets[1:]
 		} else {
-			all = append(all, merged{key: new(at)})
+			keys = append(keys, *at)
+			all = append(all, merged{key: &keys[len(keys)-1]})
 		}
-		next := h.ruler.next(at)
-		if compareKeys(&next, &at) <= 0 { // the numbers here are too large to tell intervals apart
+		if *next = h.ruler.next(*at); compareKeys(next, at) <= 0 { // the numbers here are too large to tell intervals apart
 			if len(buckets) == 0 {
 				break
 			}
-			next = *buckets[0].key
+			*next = *buckets[0].key
 		}
-		at = next
+		at, next = next, at
 	}
 	return append(all, buckets...)
 }

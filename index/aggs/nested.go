@@ -136,12 +136,12 @@ func (s *scope) ascendByMasks(links []*segment.Nested) *scope {
 	}
 	s.scan(false, func(w *worker) stage {
 		parents := &w.buffer().offs
-		return func(b *batch) {
+		return byBlock(w, func(b *batch) {
 			own := masks[b.view][int(links[b.view].Parents(b.block, parents))*words:]
 			for i, row := range b.rows {
 				own[int(parents[row])*words+int(b.slots[i]/64)] |= 1 << (b.slots[i] % 64)
 			}
-		}
+		})
 	})
 	set, sizes, docs := newDocSet(views), make([]uint32, s.slots), 0
 	for view, own := range masks {
@@ -223,7 +223,7 @@ func (s *scope) gather(chain []string, fill func(add func(view int, doc, slot ui
 	}
 	sub.route = func(w *worker, out stage) stage {
 		u := w.buffer()
-		return func(b *batch) { replay(u, b, entries[b.view][b.block], out) }
+		return byBlock(w, func(b *batch) { replay(u, b, entries[b.view][b.block], out) })
 	}
 	return sub
 }

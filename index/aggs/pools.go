@@ -17,7 +17,7 @@ func (p *pools[T]) get(n int) []T {
 	return make([]T, n, 1<<class)
 }
 
-// put takes back what get returned.
+// put takes an array that nothing uses any more.
 func (p *pools[T]) put(items []T) {
 	if cap(items) > 0 {
 		p[bits.Len(uint(cap(items)))-1].Put(&items)

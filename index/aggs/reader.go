@@ -8,7 +8,7 @@ import (
 )
 
 // unpackFrom is the number of entries from which unpacking their whole block is quicker than reading each.
-const unpackFrom = 16
+const unpackFrom = 40
 
 // A reader turns batches of documents that have values into keys, for one goroutine.
 type reader struct {
@@ -37,14 +37,14 @@ func (r *reader) present(b *batch) {
 		r.expand(b, column)
 		return
 	}
-	block := column.Block(b.block)
-	if block.Min == block.Max || r.by != nil && r.terms == nil {
-		if first := r.keyOf(b.view, block.Min); first == r.keyOf(b.view, block.Max) {
+	lo, hi := column.RangeOf(b.extent())
+	if lo == hi || r.by != nil && r.terms == nil {
+		if first := r.keyOf(b.view, lo); first == r.keyOf(b.view, hi) {
 			r.out(b, r.read.constant(first, len(b.rows)))
 			return
 		}
 	}
-	v := r.unpack(b, column, &block)
+	v := r.unpack(b, column, lo, hi)
 	if r.terms != nil {
 		r.terms.renumber(b.view, v)
 	}
@@ -57,21 +57,23 @@ func (r *reader) present(b *batch) {
 	r.out(b, v)
 }
 
-// unpack reads the one value of each entry.
-func (r *reader) unpack(b *batch, column *segment.Column, block *segment.Block) *vector {
+// unpack reads the one value of each entry, given their bounds.
+func (r *reader) unpack(b *batch, column *segment.Column, lo, hi int64) *vector {
 	u, n, first := r.read, len(b.rows), b.block*blockRows
-	u.vector = vector{lo: block.Min, hi: block.Max, offs: u.offs[:n]}
+	u.vector = vector{lo: lo, hi: hi, offs: u.offs[:n]}
 	switch {
-	case b.prefix && block.Unpack(&u.offs):
-	case n >= unpackFrom && block.Unpack(&u.rows):
-		kernel.Lookup(u.offs[:], b.rows, u.rows[:], 0)
-	case uint64(block.Max-block.Min) <= math.MaxUint32:
-		for i, row := range b.rows {
-			u.vector.offs[i] = uint32(column.Value(first+row) - block.Min)
-		}
-	default:
+	case uint64(hi-lo) > math.MaxUint32:
 		u.vector.offs, u.vector.wide = nil, u.wide[:n]
-		block.Pick(u.vector.wide, b.rows)
+		for i, row := range b.rows {
+			u.vector.wide[i] = column.Value(first + row)
+		}
+	case b.prefix:
+		column.Block(b.block).Unpack(&u.offs)
+	case n >= unpackFrom && !b.spans():
+		column.Block(b.block).Unpack(&u.rows)
+		kernel.Lookup(u.offs[:], b.rows, u.rows[:], 0)
+	default:
+		column.Distances(u.vector.offs, first, b.rows, lo)
 	}
 	return &u.vector
 }

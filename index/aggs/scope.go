@@ -55,7 +55,8 @@ func (c *Collector) newScope(views []segment.View, chain []string, windows []win
 	return &scope{Collector: c, matches: m, slots: 1, sizes: []uint32{uint32(m.total)}, docs: m.total, sure: true}
 }
 
-// A batch is from 1 to blockRows entries from one block of a segment: each a document and a slot that it is in.
+// A batch is from 1 to blockRows entries, in the order of their documents: each a document and a slot that it is in.
+// They are from one block of a segment, or if matches are sparse from one window, whose first block is then named.
 type batch struct {
 	view   int
 	block  uint32
@@ -63,6 +64,34 @@ type batch struct {
 	slots  []uint32
 	prefix bool // rows is 0, 1, 2 and so on
 	alike  bool // all the slots are the same
+}
+
+// spans reports whether the entries reach beyond the block.
+func (b *batch) spans() bool { return b.rows[len(b.rows)-1] >= blockRows }
+
+// extent returns the first document that the batch could hold, and the one after its last.
+func (b *batch) extent() (first, end uint32) {
+	return b.block * blockRows, b.block*blockRows + b.rows[len(b.rows)-1] + 1
+}
+
+// byBlock cuts batches up for a stage that takes one block at a time.
+func byBlock(w *worker, out stage) stage {
+	u := w.buffer()
+	return func(b *batch) {
+		if !b.spans() {
+			out(b)
+			return
+		}
+		for i := 0; i < len(b.rows); {
+			block, n := b.rows[i]/blockRows, 0
+			for ; i < len(b.rows) && b.rows[i]/blockRows == block; i, n = i+1, n+1 {
+				u.rows[n], u.slots[n] = b.rows[i]%blockRows, b.slots[i]
+			}
+			part := u.entries(b, n)
+			part.block += block
+			out(part)
+		}
+	}
 }
 
 // A stage consumes batches. It neither changes nor keeps them.
@@ -84,7 +113,6 @@ type buffer struct {
 	vector            vector
 	rows, slots, offs [blockRows]uint32
 	wide              [blockRows]int64
-	listed            [blockRows + kernel.Lanes]uint32 // the rows of a block of matches
 }
 
 // entries returns the first n of the buffer's rows and slots, which were taken from b.
@@ -97,6 +125,7 @@ func (u *buffer) entries(b *batch, n int) *batch {
 type worker struct {
 	buffers []*buffer
 	lent    int
+	listed  [kernel.Window + kernel.Lanes]uint32 // the rows of the matches that are being fed
 }
 
 var workerPool = sync.Pool{New: func() any { return new(worker) }}
@@ -123,8 +152,8 @@ func (s *scope) feeder(w *worker, out stage) func(*window) {
 	if s.route != nil {
 		out = s.route(w, out)
 	}
-	u := w.buffer()
-	return func(matches *window) { matches.feed(u, out) }
+	b := &w.buffer().batch
+	return func(matches *window) { matches.feed(b, w.listed[:], out) }
 }
 
 // walk is scan for whole windows of matches, which know nothing of slots.
@@ -185,10 +214,16 @@ func (s *scope) walk(share bool, start func(w *worker) func(*window)) {
 	}
 }
 
-// feed shows the window's matches to out, block by block.
-func (w *window) feed(u *buffer, out stage) {
-	b := &u.batch
+// feed shows the window's matches to out, in b: all at once if they are few, and else block by block.
+func (w *window) feed(b *batch, listed []uint32, out stage) {
 	b.view, b.alike = w.view, true
+	if w.docs != nil && w.count <= blockRows {
+		if n := kernel.Expand(listed, w.docs[:], 0); n > 0 {
+			b.block, b.rows, b.slots, b.prefix = w.base/blockRows, listed[:n], zeros[:n], false
+			out(b)
+		}
+		return
+	}
 	for at := uint32(0); at < kernel.Window; at += blockRows {
 		var n int
 		if w.docs == nil {
@@ -199,8 +234,8 @@ func (w *window) feed(u *buffer, out stage) {
 			n = kernel.Count(words)
 			b.rows, b.prefix = firstRows[:], true
 			if 0 < n && n < blockRows {
-				kernel.Expand(u.listed[:], words, 0)
-				b.rows, b.prefix = u.listed[:], false
+				kernel.Expand(listed, words, 0)
+				b.rows, b.prefix = listed, false
 			}
 		}
 		if n > 0 {

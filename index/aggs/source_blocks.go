@@ -56,12 +56,12 @@ func (a *valueScript) inBlocks(s *scope, as *mapping.Field) (fields []*segment.F
 	var naming sync.Mutex
 	s.scan(true, func(w *worker) stage {
 		u, fillers := w.buffer(), make([]*filler, len(s.Views))
-		return func(b *batch) {
+		return byBlock(w, func(b *batch) {
 			if fillers[b.view] == nil {
 				fillers[b.view] = &filler{c: s.Collector, as: as, runner: a.program.Bind(s.Views[b.view].Segment), column: &columns[b.view], naming: &naming}
 			}
 			fillers[b.view].fill(b.docs(u), u.wide[:len(b.rows)])
-		}
+		})
 	})
 	made := make([]*segment.Field, len(s.Views))
 	for i, c := range columns {

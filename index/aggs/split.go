@@ -34,7 +34,7 @@ func (s *scope) split(k *keyer, cells []cell, sure bool) (sub *scope, done func(
 		}
 	} else {
 		t := newTable(s.Collector, cells)
-		done = func() {}
+		done = t.free
 		place = func(u *buffer, b *batch, v *vector, n int) {
 			for i, slot := range b.slots[:n] {
 				u.slots[i] = *t.find(slot, v.at(i)) - 1

@@ -55,12 +55,12 @@ func mergeSummaries(parts []*result) summary {
 	return all
 }
 
-var statistics = map[string]func(summary) float64{
-	"count": func(s summary) float64 { return float64(s.Count) },
-	"min":   func(s summary) float64 { return s.Min },
-	"max":   func(s summary) float64 { return s.Max },
-	"avg":   func(s summary) float64 { return s.Sum / float64(s.Count) },
-	"sum":   func(s summary) float64 { return s.Sum },
+var statistics = map[string]func(*summary) float64{
+	"count": func(s *summary) float64 { return float64(s.Count) },
+	"min":   func(s *summary) float64 { return s.Min },
+	"max":   func(s *summary) float64 { return s.Max },
+	"avg":   func(s *summary) float64 { return s.Sum / float64(s.Count) },
+	"sum":   func(s *summary) float64 { return s.Sum },
 }
 
 func (a *stats) measure(name string) measure {
@@ -74,7 +74,7 @@ func (a *stats) measure(name string) measure {
 	if pick == nil {
 		return nil
 	}
-	return func(parts []*result) float64 { return pick(mergeSummaries(parts)) }
+	return func(parts []*result) float64 { return pick(new(mergeSummaries(parts))) }
 }
 
 func (a *stats) gauge(c *Collector, name string) (gauge, error) {
@@ -87,8 +87,10 @@ func (a *stats) gauge(c *Collector, name string) (gauge, error) {
 		s.reserve(s.slots * int(unsafe.Sizeof(tally{})))
 		tallies := tallyUp(s, v, nil)
 		defer freeTallies(tallies)
+		var own summary
 		for slot := range tallies {
-			each(slot, pick(tallies[slot].summary(v.field)))
+			tallies[slot].sumUp(&own, v.field)
+			each(slot, pick(&own))
 		}
 	}, err
 }
@@ -103,7 +105,7 @@ func (a *stats) write(w *writer, parts []*result) error {
 	case a.typ != "sum" && s.Count == 0:
 		w.metric("value", l, math.NaN())
 	default:
-		w.metric("value", l, statistics[a.typ](s))
+		w.metric("value", l, statistics[a.typ](&s))
 	}
 	return nil
 }
@@ -114,6 +116,6 @@ func (w *writer) stats(l *layout, s summary) {
 		return
 	}
 	for _, name := range [...]string{"min", "max", "avg", "sum"} {
-		w.metric(name, l, statistics[name](s))
+		w.metric(name, l, statistics[name](&s))
 	}
 }

@@ -25,7 +25,8 @@ func sortByKey(cells []cell) {
 	for _, c := range cells {
 		differ |= uint64(c.key ^ cells[0].key)
 	}
-	from, to := cells, make([]cell, len(cells))
+	from, to := cells, cellPools.get(len(cells))
+	defer cellPools.put(to)
 	for shift := 0; shift < 64; shift += 8 {
 		if uint8(differ>>shift) == 0 {
 			continue
@@ -61,14 +62,31 @@ func newTable(c *Collector, cells []cell) *table {
 	return t
 }
 
+// newRoomyTable returns an empty table that need not grow for so many cells, which come from cellPools.
+func newRoomyTable(c *Collector, room int) *table {
+	t := &table{c: c, cells: cellPools.get(room)[:0]}
+	t.empty(room)
+	return t
+}
+
+// free ends the table's use. Its cells stay.
+func (t *table) free() { freeCounters(t.index) }
+
+// empty clears the index, and gives it room for so many cells.
+func (t *table) empty(room int) {
+	size := max(256, 2<<bits.Len(uint(room)))
+	if size <= len(t.index) {
+		clear(t.index)
+		return
+	}
+	t.c.reserve((size - len(t.index)) * int(4+unsafe.Sizeof(cell{})/2))
+	t.free()
+	t.index, t.shift = newCounters(size), uint(64-bits.TrailingZeros(uint(size)))
+}
+
 // reset makes the table hold these cells, which are distinct, with room for as many again.
 func (t *table) reset(cells []cell) {
-	if size := max(256, 2<<bits.Len(uint(len(cells)))); size > len(t.index) {
-		t.c.reserve((size - len(t.index)) * int(4+unsafe.Sizeof(cell{})/2))
-		t.index, t.shift = make([]uint32, size), uint(64-bits.TrailingZeros(uint(size)))
-	} else {
-		clear(t.index)
-	}
+	t.empty(len(cells))
 	t.cells = cells
 	for i, c := range cells {
 		*t.find(c.slot, c.key) = uint32(i + 1)

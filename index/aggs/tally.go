@@ -32,19 +32,16 @@ func (t *tally) addWhole(n int64) {
 
 // spill moves the sum of the integers into that of the rest, in two halves that each fit a float.
 func (t *tally) spill() {
+	if t.whole == 0 {
+		return
+	}
 	t.addFloat(float64(t.whole &^ math.MaxUint32))
 	t.addFloat(float64(t.whole & math.MaxUint32))
 	t.whole = 0
 }
 
 func (t *tally) see(n int64) {
-	t.count++
-	if n < t.lo {
-		t.lo = n
-	}
-	if n > t.hi {
-		t.hi = n
-	}
+	t.count, t.lo, t.hi = t.count+1, min(t.lo, n), max(t.hi, n)
 }
 
 func (t *tally) merge(o *tally) {
@@ -54,17 +51,17 @@ func (t *tally) merge(o *tally) {
 	t.lost += o.lost
 }
 
-// summary uses up the tally.
-func (t *tally) summary(field *mapping.Field) summary {
+// sumUp turns the tally into a summary.
+func (t *tally) sumUp(s *summary, field *mapping.Field) {
 	if t.count == 0 {
-		return summary{Min: math.Inf(1), Max: math.Inf(-1)}
+		*s = summary{Min: math.Inf(1), Max: math.Inf(-1)}
+		return
 	}
-	s := summary{Count: t.count, Min: field.Float(t.lo), Max: field.Float(t.hi), Sum: float64(t.whole)}
-	if t.sum != 0 || t.lost != 0 || int64(s.Sum) != t.whole || s.Sum == 1<<63 {
+	s.Count, s.Min, s.Max, s.Sum, s.rest = t.count, field.Float(t.lo), field.Float(t.hi), float64(t.whole), 0
+	if t.sum != 0 || t.lost != 0 || t.whole > 1<<53 || t.whole < -1<<53 {
 		t.spill()
 		s.Sum, s.rest = t.total(), t.rest()
 	}
-	return s
 }
 
 // summarise returns the summary of each slot's values.
@@ -76,7 +73,7 @@ func summariesOf(tallies []tally, field *mapping.Field) []summary {
 	summaries := make([]summary, len(tallies))
 	for slot := range tallies {
 		if tallies[slot].count > 0 {
-			summaries[slot] = tallies[slot].summary(field)
+			tallies[slot].sumUp(&summaries[slot], field)
 		}
 	}
 	return summaries

@@ -29,6 +29,9 @@ func (r *termsRun) open(keys func(*scope) *keyer, accepts func(key) bool) {
 		if r.slots > 1 {
 			r.accepts = remember(r.accepts)
 		}
+		if screen, named := r.filter.screen(r.keyer, r.Now), r.accepts; screen != nil {
+			r.accepts = func(n int64) bool { return screen(n) && named(n) }
+		}
 	}
 	if r.minCount == 0 {
 		g := over.group(r.keyer)

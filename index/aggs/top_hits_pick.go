@@ -22,8 +22,41 @@ type podium struct {
 	offered int              // documents since the bar was last looked for
 }
 
+// leadersPerHit of the best matches are sought for each hit that is wanted, if there are docsPerLeader documents for
+// each of them.
+const leadersPerHit, docsPerLeader = 4, 64
+
 // pick returns each slot's best hits in order, and notes its highest score.
 func (a *topHits) pick(s *scope, keys []match.SortKey, scoring match.Query, tops []top) [][]match.Hit {
+	wanted := leadersPerHit * s.slots * a.Window()
+	if len(keys) > 0 || len(s.chain) > 0 || wanted == 0 || s.docs < wanted*docsPerLeader {
+		return a.pickAmong(s, keys, scoring, tops)
+	}
+	// A search finds the best of all the matches without scoring most. A slot that has enough of those needs no others.
+	leaders := newDocSet(s.Views)
+	for _, d := range s.bestBy(scoring, wanted) {
+		leaders.add(s.Collector, d.view, d.doc)
+	}
+	best := a.pickAmong(s.narrow(leaders.sift(s.windows, true)), nil, scoring, tops)
+	var open []cell
+	for slot, size := range s.sizes {
+		if len(best[slot]) < min(a.Window(), int(size)) {
+			open = append(open, cell{slot: uint32(slot), count: size})
+		}
+	}
+	if len(open) > 0 {
+		rest, done := s.only(open)
+		defer done()
+		own := make([]top, len(open))
+		for i, hits := range a.pickAmong(rest, nil, scoring, own) {
+			best[open[i].slot], tops[open[i].slot] = hits, own[i]
+		}
+	}
+	return best
+}
+
+// pickAmong is pick by a look at each document.
+func (a *topHits) pickAmong(s *scope, keys []match.SortKey, scoring match.Query, tops []top) [][]match.Hit {
 	p := &podium{
 		scope: s, keys: keys, size: a.Window(),
 		best: make([][]match.Hit, s.slots), ranked: make([]bool, s.slots), columns: make([]*segment.Column, len(s.Views)),
@@ -109,8 +142,7 @@ func (p *podium) beaten(b *batch) bool {
 	if p.bar == nil || p.columns[b.view] == nil {
 		return false
 	}
-	block := p.columns[b.view].Block(b.block)
-	return p.keys[0].Compare(p.bestOf(block.Min, block.Max), *p.bar) > 0
+	return p.keys[0].Compare(p.bestOf(p.columns[b.view].RangeOf(b.extent())), *p.bar) > 0
 }
 
 // findBar returns the worst of the values that the slots ask for, or nil if one would take any.
@@ -151,6 +183,9 @@ func (p *podium) offer(b *batch, scores []float32) {
 		if p.ranked[slot] {
 			last, order := &p.best[slot][p.size-1], -1
 			if len(p.keys) == 0 {
+				if scores[i] < last.Score {
+					continue
+				}
 				order = cmp.Compare(last.Score, scores[i])
 			} else if column != nil {
 				order = cmp.Compare(column.Value(doc), last.Sort[0].Num) * step

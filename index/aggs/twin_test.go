@@ -247,6 +247,14 @@ func (m maker) terms(subs map[string]twin, depth int) twin {
 		excluded = m.value(options["field"].(string), 1)
 		options["exclude"] = []any{excluded}
 	}
+	included := func(any) bool { return true }
+	if field := options["field"].(string); slices.Contains(termFields, field) && m.IntN(4) == 0 {
+		list := []any{m.value(field, 1), m.value(field, 2)}
+		options["include"], included = list, func(k any) bool { return slices.Contains(list, k) }
+		if prefix := list[0].(string)[:1]; m.IntN(2) == 0 {
+			options["include"], included = prefix+".?.?", func(k any) bool { return strings.HasPrefix(k.(string), prefix) && len(k.(string)) <= 3 }
+		}
+	}
 	return twin{object{"terms": options}, func(docs, live []doc) object {
 		groups, rank := groupBy(docs, values), map[any]float64{}
 		if least == 0 {
@@ -254,7 +262,7 @@ func (m maker) terms(subs map[string]twin, depth int) twin {
 				groups[k] = slices.Clip(groups[k])
 			}
 		}
-		maps.DeleteFunc(groups, func(k any, group []doc) bool { return k == excluded || len(group) < least })
+		maps.DeleteFunc(groups, func(k any, group []doc) bool { return k == excluded || !included(k) || len(group) < least })
 		for k, group := range groups {
 			if rank[k] = float64(len(group)); by == "o.max" {
 				rank[k] = toFloat(cmp.Or(subs["o"].answer(group, live)["max"], any(math.Inf(-1))))

@@ -237,10 +237,10 @@ func (v *values) divide(w *worker, present, absent stage) stage {
 		base uint32
 	)
 	pick := func(b *batch, want uint64, out stage) {
-		words, n := has[b.block*blockWords%kernel.Words:][:blockWords], uint64(0)
+		first, n := b.block*blockRows, uint64(0)
 		for i, row := range b.rows {
 			u.rows[n%blockRows], u.slots[n%blockRows] = row, b.slots[i]
-			n += (words[row/64%blockWords]>>(row%64) ^ want ^ 1) & 1
+			n += (has[(first+row)/64%kernel.Words]>>(row%64) ^ want ^ 1) & 1
 		}
 		if int(n) == len(b.rows) {
 			out(b)

@@ -6,6 +6,7 @@
 package dates
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -24,6 +25,7 @@ type Format struct {
 type layout struct {
 	read, write []element
 	iso         bool  // it reads everything that parseISO does, to the same instant
+	writesISO   bool  // it writes what appendISO does
 	allDigits   bool  // it writes as many digits of a second as the instant has, and at least three
 	epoch       int64 // if not zero, the text counts units of so many milliseconds
 }
@@ -54,6 +56,7 @@ func ParseFormat(spec string) (*Format, error) {
 			}
 			l = layout{read: elements, write: elements}
 		}
+		l.writesISO = slices.Contains([]string{"date_optional_time", "date_time"}, strings.TrimPrefix(name, "strict_"))
 		f.layouts = append(f.layouts, l)
 	}
 	return f, nil
@@ -110,6 +113,11 @@ func (f *Format) Append(dst []byte, millis int64, zone *time.Location) []byte {
 	l := &f.layouts[0]
 	if l.epoch != 0 {
 		return appendEpoch(dst, millis, l.epoch)
+	}
+	if l.writesISO {
+		if text, ok := appendISO(dst, millis, zone); ok {
+			return text
+		}
 	}
 	c := clockAt(millis, zone)
 	return c.write(dst, l.write)

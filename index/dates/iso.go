@@ -61,3 +61,31 @@ func thousandths(digits []byte) int {
 	n := min(len(digits), 3)
 	return valueOf(digits[:n]) * powersOfTen[3-n]
 }
+
+// appendISO writes 2006-01-02T15:04:05.000 and Z or an offset. It declines years of other than four digits, and offsets
+// that have seconds.
+func appendISO(dst []byte, millis int64, zone *time.Location) ([]byte, bool) {
+	const year1000, year10000 = -30_610_224_000_000, 253_402_300_800_000
+	if millis < year1000+day || millis >= year10000-day {
+		return nil, false
+	}
+	offset := offsetAt(millis, zone)
+	if offset%minute != 0 {
+		return nil, false
+	}
+	year, month, dayOfMonth := dateOf(millis + offset)
+	within := uint32((millis + offset - year1000) % day)
+	dst = append(dst, "yyyy-MM-ddTHH:mm:ss.SSS"...)
+	text := (*[23]byte)(dst[len(dst)-23:])
+	put := func(at int, n uint32) { text[at], text[at+1] = byte('0'+n/10), byte('0'+n%10) }
+	put(0, uint32(year)/100)
+	put(2, uint32(year)%100)
+	put(5, uint32(month))
+	put(8, uint32(dayOfMonth))
+	put(11, within/hour)
+	put(14, within/minute%60)
+	put(17, within/second%60)
+	put(20, within%second/10)
+	text[22] = byte('0' + within%10)
+	return appendOffset(dst, int(offset/second), 3, "Z"), true
+}

@@ -1,6 +1,7 @@
 package segment
 
 import (
+	"encoding/binary"
 	"math"
 	"math/bits"
 	"slices"
@@ -111,6 +112,26 @@ func (c *Column) Value(doc uint32) int64 { return c.values.at(doc) }
 
 // Block returns the rows from i*BlockRows on, of a column that is not Multi.
 func (c *Column) Block(i uint32) Block { return c.values.block(i) }
+
+// Distances sets dst to the Value, less lo, of some documents that ascend. They are counted from first, which starts a
+// block, and lie within a window of it. All the values of their blocks are within 32 bits above lo.
+func (c *Column) Distances(dst []uint32, first uint32, rows []uint32, lo int64) {
+	var blocks [windowBlocks]struct {
+		bit, width uint64
+		mask, add  uint32
+	}
+	for i := range rows[len(rows)-1]/BlockRows + 1 {
+		h, b := &c.values.heads[first/BlockRows+i], &blocks[i]
+		b.width = uint64(uint8(h.where))
+		b.bit, b.mask, b.add = h.where>>8*8-uint64(i)*BlockRows*b.width, 1<<b.width-1, uint32(h.min-lo)
+	}
+	data := c.values.data
+	for i, row := range rows[:len(dst)] {
+		b := &blocks[row/BlockRows%windowBlocks]
+		bit := b.bit + uint64(row)*b.width
+		dst[i] = uint32(binary.LittleEndian.Uint64(data[bit/8:bit/8+8])>>(bit%8))&b.mask + b.add
+	}
+}
 
 // Gather appends the Value of each document of the window at base, in order.
 func (c *Column) Gather(base uint32, docs *kernel.Bits, dst []int64) []int64 {

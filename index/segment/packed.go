@@ -69,13 +69,6 @@ func (b Block) Unpack(dst *[BlockRows]uint32) bool {
 	return b.width != wide
 }
 
-// Pick gives the values of some rows.
-func (b Block) Pick(dst []int64, rows []uint32) {
-	for i, row := range rows {
-		dst[i] = b.at(row)
-	}
-}
-
 // narrow keeps the rows whose value is from lo to hi.
 func (b *Block) narrow(rows []uint64, lo, hi int64) {
 	lo, hi = max(lo, b.Min), min(hi, b.Max)
