@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"sync"
 
+	"github.com/valyala/fastjson"
+
 	"github.com/sinan-search/sinan/index/match"
 	"github.com/sinan-search/sinan/index/segment"
 	"github.com/sinan-search/sinan/internal/answer"
@@ -26,6 +28,7 @@ type Writer struct {
 	scratch []byte
 	probers map[probe]*match.Prober
 	doc     doc
+	parsers [2]fastjson.Parser // of doc
 }
 
 type probe struct {
@@ -62,22 +65,27 @@ type doc struct {
 
 	whole, shown []byte // its source, and what the mapping shows of that; a nested object's is wrapped in its path
 	values       [2]*jsonx.Value
+	parsers      *[2]fastjson.Parser // nil until an inner hit needs them
 }
 
+// parsed does not check the source, as its writing did.
 func (d *doc) parsed(whole bool) (_ *jsonx.Value, err error) {
-	v, text := &d.values[0], d.shown
+	which, text := 0, d.shown
 	if whole {
-		v, text = &d.values[1], d.whole
+		which, text = 1, d.whole
 	}
-	if *v == nil && text != nil {
-		*v, err = jsonx.Parse(text)
+	if d.values[which] == nil && text != nil {
+		if d.parsers == nil {
+			d.parsers = new([2]fastjson.Parser)
+		}
+		d.values[which], err = d.parsers[which].ParseBytes(text)
 	}
-	return *v, err
+	return d.values[which], err
 }
 
 // Append appends the hit of a whole document.
 func (w *Writer) Append(dst []byte, p *Plan, s *Shard, hit *match.Hit) ([]byte, error) {
-	w.doc = doc{Hit: hit, root: hit.Segment, rootDoc: hit.Doc}
+	w.doc = doc{Hit: hit, root: hit.Segment, rootDoc: hit.Doc, parsers: &w.parsers}
 	return w.append(dst, p, s, &w.doc)
 }
 

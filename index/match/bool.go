@@ -100,14 +100,46 @@ func (b *boolean) simplify(scoring bool) scorer {
 	for _, c := range b.required {
 		fixed, ok := c.scorer.(*constant)
 		if !ok {
-			return b
+			return b.specialise()
 		}
 		sum += float64(fixed.score)
 	}
 	if len(b.optional) > 0 {
-		return b
+		return b.specialise()
 	}
 	return newConstant(b.leaf, b, float32(sum))
+}
+
+// specialise returns the scorer that suits the boolean's shape.
+func (b *boolean) specialise() scorer {
+	if s := b.steer(); s != nil {
+		return s
+	}
+	if len(b.required) == 0 && len(b.optional) >= wideClauses && !b.estimate().costly {
+		return wide{b}
+	}
+	return b
+}
+
+// wide is a union of many clauses, such as a fuzzy word's. It lists their matches, rather than ask each about each document.
+type wide struct{ *boolean }
+
+const wideClauses = 6
+
+func (w wide) probe(docs []uint32, scores []float32) {
+	const worthListing = 48
+	if len(docs) < worthListing {
+		w.boolean.probe(docs, scores)
+		return
+	}
+	asked, b := w.leaf.empty(), w.leaf.batches.take()
+	defer w.leaf.sets.giveBack()
+	defer w.leaf.batches.giveBack()
+	for _, doc := range docs {
+		asked.Set(doc)
+	}
+	w.collect(windowOf(docs[0]), asked, 0, b)
+	scatter(docs, scores, b.docs[:b.n], b.scores[:])
 }
 
 // unionEstimate describes the documents that any of the clauses matches.

@@ -59,7 +59,7 @@ func (d *dealer) release() {
 	dealers.Put(d)
 }
 
-// best returns the Size best hits, in order.
+// best moves the Size best hits to the front, in order, and returns them.
 func (r *Request) best(hits []Hit) []Hit {
 	if len(hits) <= mostInHeap {
 		slices.SortFunc(hits, func(a, b Hit) int { return r.compare(&a, &b) })
@@ -67,11 +67,14 @@ func (r *Request) best(hits []Hit) []Hit {
 	}
 	d := r.newDealer(hits, 0)
 	defer d.release()
-	best := make([]Hit, min(len(hits), r.Size))
-	for i := range best {
-		best[i] = hits[d.tickets[i].hit]
+	for i := range d.tickets { // follow each cycle of places once
+		first, at := hits[i], i
+		for from := d.tickets[at].hit; from != i && from != at; from = d.tickets[at].hit {
+			hits[at], d.tickets[at].hit, at = hits[from], at, from
+		}
+		hits[at], d.tickets[at].hit = first, at
 	}
-	return best
+	return hits[:min(len(hits), r.Size)]
 }
 
 // cut moves the Size best of at least so many hits to the front, with the worst of them first, and returns them.

@@ -1,12 +1,10 @@
 package match
 
-import "slices"
-
 // Rank gives hits their values for the keys, and sorts them as a search would: by score if there are no keys.
 // The caller has set the rest of each hit.
 func Rank(hits []Hit, keys []SortKey) error {
 	return guarded(func() {
-		t := top{Request: &Request{Sort: keys}}
+		t := top{Request: &Request{Sort: keys, Size: len(hits)}}
 		for i := range hits {
 			h := &hits[i]
 			if h.Segment != t.segment {
@@ -17,6 +15,6 @@ func Rank(hits []Hit, keys []SortKey) error {
 				t.read(k, &h.Sort[k])
 			}
 		}
-		slices.SortFunc(hits, func(a, b Hit) int { return t.compare(&a, &b) })
+		t.best(hits)
 	})
 }

@@ -114,6 +114,7 @@ type leaf struct {
 	segment.View
 	index int // into scope.views
 
+	opened       []opened
 	below        stock[leaf] // in nested objects
 	windows      stock[windowed]
 	cursors      stock[cursor]
@@ -140,7 +141,7 @@ func (l *leaf) enter(view segment.View, index int) {
 	for _, below := range l.below.items[:l.below.used] {
 		below.enter(segment.View{}, 0)
 	}
-	l.View, l.index, l.cursors.used, l.windows.used, l.below.used = view, index, 0, 0, 0
+	l.View, l.index, l.opened, l.cursors.used, l.windows.used, l.below.used = view, index, nil, 0, 0, 0
 }
 
 func (l *leaf) release() {

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"unicode/utf8"
 
+	"github.com/sinan-search/sinan/index/kernel"
 	"github.com/sinan-search/sinan/index/segment"
 )
 
@@ -15,10 +16,10 @@ type Likener interface {
 }
 
 // A sketch says which characters each term of a dictionary has, and how many, so that the few terms which can be like a
-// text are found 64 at a time. It has a bitmap of ordinals for each trait.
+// text are found thousands at a time. It has a bitmap of ordinals for each trait.
 type sketch struct{ coarse, fine bitmaps }
 
-type bitmaps [64][]uint64
+type bitmaps [64]kernel.Bitmap
 
 // A term has a coarse trait for each class of characters that it holds, one for each pair of classes of which it holds
 // one twice, and one for its length. So an edit takes at most one of the first two kinds away.
@@ -66,7 +67,7 @@ func traitsOf(text []byte, open bool) (t traits) {
 func newSketch(d *segment.Dictionary) *sketch {
 	k := new(sketch)
 	for trait := range k.coarse {
-		k.coarse[trait], k.fine[trait] = make([]uint64, (d.Len()+63)/64), make([]uint64, (d.Len()+63)/64)
+		k.coarse[trait], k.fine[trait] = kernel.NewBitmap(uint32(d.Len())), kernel.NewBitmap(uint32(d.Len()))
 	}
 	for it := d.Iter(0); it.Next(); {
 		t := traitsOf(it.Term(), false)
@@ -81,45 +82,48 @@ func newSketch(d *segment.Dictionary) *sketch {
 
 func (b *bitmaps) add(ord int, traits uint64) {
 	for ; traits != 0; traits &= traits - 1 {
-		b[bits.TrailingZeros64(traits)][ord/64] |= 1 << (ord % 64)
+		b[bits.TrailingZeros64(traits)].Set(uint32(ord))
 	}
 }
 
-func (b *bitmaps) of(traits uint64) (own [][]uint64) {
+// within narrows each sets[n] to the terms of a window that lack at most n of some traits. They must start out the same.
+func (b *bitmaps) within(sets []kernel.Bits, window int, traits uint64) {
 	for ; traits != 0; traits &= traits - 1 {
-		own = append(own, b[bits.TrailingZeros64(traits)])
+		holders := &b[bits.TrailingZeros64(traits)][window]
+		for n := len(sets) - 1; n >= 0; n-- {
+			if sets[n].And(holders); n > 0 {
+				sets[n].Or(&sets[n-1])
+			}
+		}
 	}
-	return own
-}
-
-// lackingAt returns the terms of one word of some bitmaps that lack more than none of those traits, than one and than two.
-func lackingAt(traits [][]uint64, at int) [3]uint64 {
-	var one, two, three uint64
-	for _, holders := range traits {
-		lacking := ^holders[at]
-		one, two, three = one|lacking, two|one&lacking, three|two&lacking
-	}
-	return [...]uint64{one, two, three}
 }
 
 // alike lists, in order, some ordinals from first up to end. Those of all terms with a Likeness are among them.
 func (k *sketch) alike(text []byte, edits int, open bool, first, end int) (ordinals []int32) {
 	t := traitsOf(text, open)
-	coarse, fine := k.coarse.of(t.coarse), k.fine.of(t.rare|t.pairs*uint64(btoi(open)))
-	for at := first / 64; at*64 < end; at++ {
-		tooFar, kept := lackingAt(coarse, at), uint64(0)
-		if tooFar[edits] == ^uint64(0) {
-			continue
+	var near [3]kernel.Bits
+	for window := first / kernel.Window; window*kernel.Window < end; window++ {
+		base, kept := window*kernel.Window, kernel.Bits{}
+		for n := range edits + 1 {
+			near[n].Fill(uint32(end - base))
 		}
-		if open {
-			kept = ^tooFar[edits]
+		if k.coarse.within(near[:edits+1], window, t.coarse); open {
+			kept = near[edits]
 		}
 		for more := max(-edits, -t.length); !open && more <= edits; more++ { // each further character uses up an edit
-			kept |= k.coarse[lengthTrait+min(t.length+more, longest)][at] &^ tooFar[edits-max(more, 0)]
+			own := near[edits-max(more, 0)]
+			own.And(&k.coarse[lengthTrait+min(t.length+more, longest)][window])
+			kept.Or(&own)
 		}
-		for kept &^= lackingAt(fine, at)[edits]; kept != 0; kept &= kept - 1 {
-			if ord := at*64 + bits.TrailingZeros64(kept); ord >= first && ord < end {
-				ordinals = append(ordinals, int32(ord))
+		for n := range edits + 1 {
+			near[n] = kept
+		}
+		k.fine.within(near[:edits+1], window, t.rare|t.pairs*uint64(btoi(open)))
+		for i, word := range &near[edits] {
+			for ; word != 0; word &= word - 1 {
+				if ord := base + i*64 + bits.TrailingZeros64(word); ord >= first {
+					ordinals = append(ordinals, int32(ord))
+				}
 			}
 		}
 	}
@@ -136,7 +140,7 @@ func (s *scope) sketchOf(v *segment.View, f *segment.Field, terms int) *sketch {
 	if kept, ok := s.filters.Get(key).(*sketch); ok {
 		return kept
 	}
-	bytes := 16*f.Terms.Len() + 4096
+	bytes := 16 * (f.Terms.Len() + kernel.Window)
 	if int(s.filters.Spend(key, uint32(terms)))/passes < f.Terms.Len() || !s.filters.Cache.Fits(bytes) {
 		return nil
 	}

@@ -121,7 +121,7 @@ func (w *worker) narrowToContest(c *contest, base uint32, docs *kernel.Bits) {
 	if c.column == nil {
 		*docs = kernel.Bits{}
 	} else {
-		c.column.Narrow(base, docs, c.lo, c.hi)
+		w.leaf.narrowTo(w.top.fields[0], base, docs, c.lo, c.hi)
 	}
 	const worthBreaking = 8
 	if len(w.Sort) > 1 && docs.Count() >= worthBreaking {

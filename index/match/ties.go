@@ -17,7 +17,10 @@ func (w *worker) breakTies(base uint32, docs *kernel.Bits, hit []SortValue, befo
 			return
 		}
 		at, exact := w.Sort[i-1].stored(last, hit[i-1])
-		if last.Column.Narrow(base, tied, at, at); !exact || tied.Empty() {
+		if !exact {
+			return
+		}
+		if l.narrowTo(last, base, tied, at, at); tied.Empty() {
 			return
 		}
 		c := contest{column: f.Column, lo: lowest, hi: highest}
@@ -25,7 +28,7 @@ func (w *worker) breakTies(base uint32, docs *kernel.Bits, hit []SortValue, befo
 		if *rivals = *tied; c.column == nil {
 			*rivals = kernel.Bits{}
 		} else {
-			c.column.Narrow(base, rivals, c.lo, c.hi)
+			l.narrowTo(f, base, rivals, c.lo, c.hi)
 		}
 		if f.Present() != nil { // the rest are left to be offered
 			tied.And(&f.Present()[base/kernel.Window])

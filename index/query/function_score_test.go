@@ -18,7 +18,7 @@ func TestCeilingsLoseNoHit(t *testing.T) {
 	sources := make([]string, 20000)
 	for i := range sources {
 		text := strings.Repeat("a ", random.IntN(4)) + strings.Repeat("b ", random.IntN(40)/37) + strings.Repeat("c ", random.IntN(30))
-		sources[i] = fmt.Sprintf(`{"t":%q,"n":%d,"b":%v}`, text, 1+random.IntN(1000), random.IntN(50) == 0)
+		sources[i] = fmt.Sprintf(`{"t":%q,"n":%d,"b":%v,"d":%d}`, text, 1+random.IntN(1000), random.IntN(50) == 0, 1e12+1000*i+random.IntN(9000))
 	}
 	x := indexOf(t, mapping.Settings{}, testMapping, sources)
 	const words, rare = `{"match":{"t":"a b"}}`, `{"term":{"b":true}}`
@@ -39,6 +39,12 @@ func TestCeilingsLoseNoHit(t *testing.T) {
 				bodies = append(bodies, fmt.Sprintf(`{"function_score":{"query":%s,"boost_mode":%q,"boost":3,%s}}`, inner, mode, function))
 			}
 		}
+	}
+	for _, origin := range []string{"999990000000", "1000008192000", "1000090000000"} {
+		near := `{"distance_feature":{"field":"d","origin":"` + origin + `","pivot":"1h"}}`
+		decay := `{"function_score":{"query":` + words + `,"gauss":{"d":{"origin":"` + origin + `","scale":"9h"}}}}`
+		bodies = append(bodies, near, decay, `{"bool":{"must":`+words+`,"should":`+near+`}}`, `{"bool":{"filter":`+rare+`,"must":`+near+`}}`,
+			`{"bool":{"should":[`+rare+`,`+decay+`],"must_not":{"range":{"n":{"lt":500}}}}}`)
 	}
 	for _, body := range bodies {
 		q, err := x.compile(body)

@@ -3,6 +3,7 @@ package segment
 import (
 	"encoding/binary"
 	"math"
+	"math/bits"
 
 	"github.com/sinan-search/sinan/index/kernel"
 )
@@ -71,11 +72,20 @@ func (b Block) Unpack(dst *[BlockRows]uint32) bool {
 
 // narrow keeps the rows whose value is from lo to hi.
 func (b *Block) narrow(rows []uint64, lo, hi int64) {
+	const fewRows = 8 // are quicker read one by one
 	lo, hi = max(lo, b.Min), min(hi, b.Max)
 	switch {
 	case lo > hi:
 		clear(rows)
 	case lo == b.Min && hi == b.Max:
+	case b.width != wide && kernel.Count(rows) <= fewRows:
+		for i, w := range rows {
+			for ; w != 0; w &= w - 1 {
+				bit := bits.TrailingZeros64(w) % 64
+				outside := (uint64(hi-lo) - uint64(kernel.At(b.data, b.width, uint32(i*64+bit))-uint32(lo-b.Min))) >> 63
+				rows[i] &^= outside << bit
+			}
+		}
 	case b.width != wide:
 		kernel.KeepRange(rows, b.data, b.width, uint32(lo-b.Min), uint32(hi-lo))
 	default:
