@@ -156,6 +156,9 @@ func (w *Writer) appendHead(dst []byte, p *Plan, s *Shard, d *doc) []byte {
 	return dst
 }
 
+// ReadsSource reports whether writing a hit takes its source.
+func (p *Plan) ReadsSource() bool { return p.readsSource }
+
 // appendContent writes what comes from the hit's source and columns, and reads those only if there is any.
 func (w *Writer) appendContent(dst []byte, p *Plan, d *doc) (_ []byte, err error) {
 	m := p.context.Mapping

@@ -1,8 +1,14 @@
 package kernel
 
-import "golang.org/x/sys/cpu"
+import (
+	"unsafe"
+
+	"golang.org/x/sys/cpu"
+)
 
 var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
+
+var hasAVX512 = hasAVX2 && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VBMI2
 
 // A layout says how to spread eight packed values over the lanes of a vector. The assembly knows its offsets.
 type layout struct {
@@ -48,6 +54,16 @@ func scoreAVX2(scores []float32, docs, freqs *uint32, norms *byte, inverse *[256
 
 //go:noescape
 func expandAVX2(dst *uint32, words []uint64, table *[256]uint64, base uint32) int
+
+//go:noescape
+func expandAVX512(dst *uint32, words []uint64, places *[64]byte, base uint32) int
+
+var places = func() (all [64]byte) {
+	for i := range all {
+		all[i] = byte(i)
+	}
+	return all
+}()
 
 //go:noescape
 func selectAboveAVX2(toDocs *uint32, toScores *float32, docs []uint32, scores *float32, table *[256]uint64, floor float32) int
@@ -133,6 +149,9 @@ func or(b, o *Bits) {
 }
 
 func expand(dst []uint32, words []uint64, base uint32) int {
+	if hasAVX512 {
+		return expandAVX512(&dst[0], words, &places, base)
+	}
 	if hasAVX2 {
 		return expandAVX2(&dst[0], words, &setBits, base)
 	}
@@ -145,3 +164,14 @@ func selectAbove(toDocs []uint32, toScores []float32, docs []uint32, scores []fl
 	}
 	return selectAboveGo(toDocs, toScores, docs, scores, floor)
 }
+
+// These need nothing that any amd64 lacks.
+
+//go:noescape
+func prefetch(first unsafe.Pointer, bytes uintptr)
+
+//go:noescape
+func findPhrases(found []uint32, codes, entries, text []byte) (size, furthest int)
+
+//go:noescape
+func copyPhrases(dst []byte, found []uint32, text []byte)

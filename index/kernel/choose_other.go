@@ -2,6 +2,8 @@
 
 package kernel
 
+import "unsafe"
+
 func unpack(dst []uint32, src []byte, width uint8, add uint32) { unpackGo(dst, src, width, add) }
 
 func prefixSum(values []uint32, base uint32) { prefixSumGo(values, base) }
@@ -29,3 +31,11 @@ func expand(dst []uint32, words []uint64, base uint32) int { return expandGo(dst
 func selectAbove(toDocs []uint32, toScores []float32, docs []uint32, scores []float32, floor float32) int {
 	return selectAboveGo(toDocs, toScores, docs, scores, floor)
 }
+
+func prefetch(unsafe.Pointer, uintptr) {}
+
+func findPhrases(found []uint32, codes, entries, text []byte) (size, furthest int) {
+	return findPhrasesGo(found, codes, entries, text)
+}
+
+func copyPhrases(dst []byte, found []uint32, text []byte) { copyPhrasesGo(dst, found, text) }

@@ -258,6 +258,47 @@ next:
 	VZEROUPPER
 	RET
 
+// func expandAVX512(dst *uint32, words []uint64, places *[64]byte, base uint32) int
+TEXT ·expandAVX512(SB), NOSPLIT, $0-56
+	MOVQ         dst+0(FP), DI
+	MOVQ         words_base+8(FP), SI
+	MOVQ         words_len+16(FP), CX
+	MOVQ         places+32(FP), AX
+	VMOVDQU8     (AX), Z3
+	MOVL         base+40(FP), AX
+	VPBROADCASTD AX, Z1
+	MOVL         $64, AX
+	VPBROADCASTD AX, Z2
+
+word:
+	KMOVQ       (SI), K1
+	POPCNTQ     (SI), BX
+	VMOVDQA64   Z3, Z0
+	VPCOMPRESSB Z3, K1, Z0
+	MOVQ        DI, DX
+	LEAQ        (DI)(BX*4), DI
+
+sixteen:
+	VPMOVZXBD X0, Z4
+	VPADDD    Z1, Z4, Z4
+	VMOVDQU32 Z4, (DX)
+	ADDQ      $64, DX
+	CMPQ      DX, DI
+	JCC       next
+	VALIGND   $4, Z0, Z0, Z0
+	JMP       sixteen
+
+next:
+	VPADDD Z2, Z1, Z1
+	ADDQ   $8, SI
+	DECQ   CX
+	JG     word
+	SUBQ   dst+0(FP), DI
+	SHRQ   $2, DI
+	MOVQ   DI, ret+48(FP)
+	VZEROUPPER
+	RET
+
 // func selectAboveAVX2(toDocs *uint32, toScores *float32, docs []uint32, scores *float32, table *[256]uint64, floor float32) int
 TEXT ·selectAboveAVX2(SB), NOSPLIT, $0-72
 	MOVQ toDocs+0(FP), DI

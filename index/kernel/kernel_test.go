@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"encoding/binary"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -189,5 +190,41 @@ func BenchmarkScore128Go(b *testing.B) {
 	docs, scores, norms := make([]uint32, 128), make([]float32, 128), make([]byte, 10, 80)
 	for b.Loop() {
 		scoreGo(scores, docs, docs, norms, &inverse, 1)
+	}
+}
+
+func TestPhrasesAgreeWithTheirTwins(t *testing.T) {
+	rng := rand.New(rand.NewPCG(7, 7))
+	text := make([]byte, 1000)
+	for i := range text {
+		text[i] = byte(rng.Uint32())
+	}
+	refused := 0
+	for range 2000 {
+		var entries, codes []byte
+		for range 50 {
+			entries = binary.LittleEndian.AppendUint32(entries, rng.Uint32N(760)<<8|rng.Uint32N(1<<rng.IntN(9)))
+		}
+		for range 1 + rng.IntN(20) {
+			codes = binary.LittleEndian.AppendUint16(codes, uint16(rng.IntN(51)))
+		}
+		found, twin := make([]uint32, len(codes)/2), make([]uint32, len(codes)/2)
+		want, furthest := findPhrasesGo(twin, codes, entries, text)
+		if furthest+PhraseStride > len(text) {
+			want = -1
+		}
+		if size := FindPhrases(found, codes, entries, text); size != want {
+			t.Fatalf("size %d, want %d", size, want)
+		} else if size < 0 {
+			refused++
+			continue
+		}
+		got, twinText := make([]byte, want+PhraseStride), make([]byte, want+PhraseStride)
+		CopyPhrases(got, found, text)
+		copyPhrasesGo(twinText, twin, text)
+		equal(t, "CopyPhrases", got[:want], twinText[:want])
+	}
+	if refused < 100 || refused > 1000 {
+		t.Errorf("%d were refused", refused)
 	}
 }

@@ -91,9 +91,8 @@ type phrase struct {
 	slop   int
 	sloppy *sloppy
 
-	starts, positions []uint32
-	found             []uint32 // by the last narrow, as a search that counts asks for their scores next
-	scores            []float32
+	found  []uint32 // by the last narrow, as a search that counts asks for their scores next
+	scores []float32
 }
 
 func (p *phrase) estimate() estimate { return estimate{most: p.terms[0].DocFreq(), costly: true} }
@@ -193,20 +192,18 @@ func scatter[S float32 | float64](docs []uint32, scores []float32, matches []uin
 
 // verify keeps the documents that hold the phrase, and scores them. They are narrowed if candidates has listed them.
 func (p *phrase) verify(b *batch, narrowed bool) {
-	p.sift(b, narrowed)
-	n := 0
-	for _, doc := range b.docs[:b.n] {
-		if freq := p.frequency(doc); freq > 0 {
-			b.docs[n], b.scores[n] = doc, p.terms[0].score(doc, freq)
-			n++
-		}
+	if p.keepHolders(b, narrowed); p.sloppy == nil {
+		p.countExact(b)
+	} else {
+		p.countSloppy(b)
 	}
-	b.n = n
+	for i, doc := range b.docs[:b.n] {
+		b.scores[i] = p.terms[0].score(doc, b.scores[i])
+	}
 }
 
-// sift drops, a term at a time, the documents that have too few of a term, and then most of those where the phrase cannot
-// be: it keeps for each the places, modulo 64, where the phrase could still start.
-func (p *phrase) sift(b *batch, narrowed bool) {
+// keepHolders drops, a term at a time, the documents that have too few of a term.
+func (p *phrase) keepHolders(b *batch, narrowed bool) {
 	for _, t := range p.terms {
 		if b.n == 0 {
 			return
@@ -220,6 +217,72 @@ func (p *phrase) sift(b *batch, narrowed bool) {
 		}
 		b.prune(0)
 	}
+}
+
+// countExact keeps the documents that hold the phrase, with its frequency for a score. Each position of the rarest term
+// is a start, which stays for as long as the other terms are where it wants them.
+func (p *phrase) countExact(b *batch) {
+	n, lead, s := 0, p.terms[0], &p.leaf.starts
+	lead.inChunks(b.docs[:b.n], func(from int, ranks []int32) {
+		s.docs, s.at = s.docs[:0], s.at[:0]
+		for i, rank := range ranks {
+			for s.at = lead.AppendPositions(s.at, uint32(rank)); len(s.docs) < len(s.at); {
+				s.docs = append(s.docs, b.docs[from+i])
+			}
+		}
+		for i, t := range p.terms {
+			for _, offset := range t.offsets[btoi(i == 0):] {
+				s.keepFollowed(t.cursor, offset-lead.offsets[0])
+			}
+		}
+		for i, doc := range s.docs {
+			if i == 0 || doc != s.docs[i-1] {
+				b.docs[n], b.scores[n] = doc, 0
+				n++
+			}
+			b.scores[n-1]++
+		}
+	})
+	if b.n = n; cap(s.docs) > 16*kernel.Window { // a pooled leaf lets go of what huge documents took
+		*s = starts{}
+	}
+}
+
+// starts are places where a phrase may be, in order.
+type starts struct{ docs, at []uint32 }
+
+// keepFollowed keeps those that have a term at a distance.
+func (s *starts) keepFollowed(c *cursor, distance int) {
+	n := 0
+	c.inChunks(s.docs, func(from int, ranks []int32) {
+		has := c.leaf.has[:len(ranks)]
+		c.HasPositions(has, ranks, s.at[from:], distance)
+		for i, ok := range has {
+			s.docs[n], s.at[n] = s.docs[from+i], s.at[from+i]
+			n += btoi(ok)
+		}
+	})
+	s.docs, s.at = s.docs[:n], s.at[:n]
+}
+
+// countSloppy is countExact for a phrase with slop.
+func (p *phrase) countSloppy(b *batch) {
+	p.sift(b)
+	for i, doc := range b.docs[:b.n] {
+		for _, t := range p.terms {
+			positions := t.AppendPositions(p.sloppy.terms[t.indices[0]].positions[:0], t.rank(doc))
+			for _, at := range t.indices {
+				p.sloppy.terms[at].positions = positions
+			}
+		}
+		b.scores[i] = p.sloppy.frequency()
+	}
+	b.prune(math.SmallestNonzeroFloat32)
+}
+
+// sift drops most of the documents where the phrase cannot be: it keeps for each the places, modulo 64, where the phrase
+// could still start.
+func (p *phrase) sift(b *batch) {
 	places := &p.leaf.places
 	for i := range b.n {
 		places[i] = ^uint64(0)
@@ -239,46 +302,4 @@ func (p *phrase) sift(b *batch, narrowed bool) {
 		})
 		b.n = n
 	}
-}
-
-func (t *phraseTerm) positionsIn(doc uint32, dst []uint32) []uint32 {
-	return t.AppendPositions(dst[:0], t.rank(doc))
-}
-
-// frequency counts the phrase in a document that holds all its terms.
-func (p *phrase) frequency(doc uint32) float32 {
-	if p.sloppy != nil {
-		for _, t := range p.terms {
-			positions := t.positionsIn(doc, p.sloppy.terms[t.indices[0]].positions)
-			for _, i := range t.indices {
-				p.sloppy.terms[i].positions = positions
-			}
-		}
-		return p.sloppy.frequency()
-	}
-	p.starts = p.terms[0].positionsIn(doc, p.starts)
-	for i, t := range p.terms {
-		offsets := t.offsets[btoi(i == 0):]
-		if len(offsets) > 0 {
-			p.positions = t.positionsIn(doc, p.positions)
-		}
-		for _, offset := range offsets {
-			p.starts = followedBy(p.starts, p.positions, offset-p.terms[0].offsets[0])
-		}
-	}
-	return float32(len(p.starts))
-}
-
-// followedBy keeps the starts that have one of the positions at a distance.
-func followedBy(starts, positions []uint32, distance int) []uint32 {
-	n := 0
-	for _, start := range starts {
-		want := int(start) + distance
-		for len(positions) > 0 && int(positions[0]) < want {
-			positions = positions[1:]
-		}
-		starts[n] = start
-		n += btoi(len(positions) > 0 && int(positions[0]) == want)
-	}
-	return starts[:n]
 }

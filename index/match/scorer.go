@@ -124,6 +124,8 @@ type leaf struct {
 	sets         stock[kernel.Bits]
 	ranks        [256]int32
 	masks        [256]uint64
+	has          [256]bool
+	starts       starts                // of a phrase
 	parents      [kernel.Window]uint32 // of nested objects
 	places       [kernel.Window]uint64
 	united       [kernel.Window]uint64 // all zero between uses

@@ -219,11 +219,7 @@ func (c *cursor) impactBound(base uint32) float64 {
 	if block == len(c.Last) {
 		return miss
 	}
-	best := uint32(c.Impacts[block])
-	for ; block+1 < len(c.Last) && c.Last[block]+1 < base+kernel.Window; block++ {
-		best = max(best, uint32(c.Impacts[block+1]))
-	}
-	return float64(best) * c.unit
+	return float64(c.WindowImpact(block, base)) * c.unit
 }
 
 // term scores the documents of a term of a Text.

@@ -8,6 +8,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"slices"
+
+	"github.com/sinan-search/sinan/index/kernel"
 )
 
 // A code is a phrase's number, in two bytes. The first 256 phrases are the single bytes, so any text can be written.
@@ -15,15 +17,13 @@ const (
 	codeSize   = 2
 	maxPhrases = 1 << (8 * codeSize)
 	maxLength  = 255
-	// stride is how much is copied for a phrase however short it is.
-	stride = 16
 )
 
 // ErrCorrupt says that a book, or a text's codes, are not what was written.
 var ErrCorrupt = errors.New("the codes do not fit their phrasebook")
 
 // A Book is, in little-endian uint32s, the number of its phrases and then offset<<8|length for each; then the phrases,
-// from which those offsets count, and stride spare bytes.
+// from which those offsets count, and kernel.PhraseStride spare bytes.
 type Book []byte
 
 func newBook(phrases []string) Book {
@@ -33,7 +33,7 @@ func newBook(phrases []string) Book {
 		b = binary.LittleEndian.AppendUint32(b, uint32(len(text)<<8|len(p)))
 		text = append(text, p...)
 	}
-	return slices.Concat(b, text, make([]byte, stride))
+	return slices.Concat(b, text, make([]byte, kernel.PhraseStride))
 }
 
 // Append appends the text that some codes stand for.
@@ -43,32 +43,16 @@ func (b Book) Append(dst, codes []byte) ([]byte, error) {
 	}
 	end := 4 + 4*int(binary.LittleEndian.Uint32(b))
 	entries, text := b[4:end], b[end:]
-	// Looking up a few codes before copying any of them lets the processor wait for their memory all at once.
-	var found [64]uint32
-	for chunk := range slices.Chunk(codes, codeSize*len(found)) {
-		size := 0
-		for i := range found[:len(chunk)/codeSize] {
-			at := 4 * int(binary.LittleEndian.Uint16(chunk[codeSize*i:]))
-			if at+4 > len(entries) {
-				return dst, ErrCorrupt
-			}
-			entry := binary.LittleEndian.Uint32(entries[at : at+4])
-			found[i], size = entry, size+int(entry&maxLength)
+	var room [256]uint32
+	for chunk := range slices.Chunk(codes, codeSize*len(room)) {
+		found := room[:len(chunk)/codeSize]
+		size := kernel.FindPhrases(found, chunk, entries, text)
+		if size < 0 {
+			return dst, ErrCorrupt
 		}
-		n := len(dst)
-		out := slices.Grow(dst, size+stride)[:n+size+stride]
-		for _, entry := range found[:len(chunk)/codeSize] {
-			from, length := int(entry>>8), int(entry&maxLength)
-			if from+length+stride > len(text) {
-				return dst, ErrCorrupt
-			}
-			*(*[stride]byte)(out[n : n+stride]) = [stride]byte(text[from : from+stride])
-			if length > stride {
-				copy(out[n+stride:], text[from+stride:from+length])
-			}
-			n += length
-		}
-		dst = out[:n]
+		dst = slices.Grow(dst, size+kernel.PhraseStride)
+		kernel.CopyPhrases(dst[len(dst):cap(dst)], found, text)
+		dst = dst[:len(dst)+size]
 	}
 	return dst, nil
 }

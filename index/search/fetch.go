@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/sinan-search/sinan/index/hits"
+	"github.com/sinan-search/sinan/index/segment"
 	"github.com/sinan-search/sinan/internal/answer"
 	"github.com/sinan-search/sinan/internal/jsonx"
 )
@@ -24,6 +25,22 @@ func (r *Result) appendHit(dst []byte, w *hits.Writer, i int) ([]byte, error) {
 	return dst, err
 }
 
+// prefetch is told of each pick before it is written, and now and then readies the documents of the next few.
+func prefetch(results []*Result, picks []Pick, next int) {
+	const few = 16
+	if next%few != 0 {
+		return
+	}
+	docs, sources := make([]segment.Ref, 0, few), false
+	for _, pick := range picks[next:min(next+few, len(picks))] {
+		if r := results[pick.Shard]; r.plan != nil {
+			docs = append(docs, segment.Ref{Segment: r.Hits[pick.Hit].Segment, Doc: r.Hits[pick.Hit].Doc})
+			sources = r.plan.hits.ReadsSource()
+		}
+	}
+	segment.Prefetch(docs, sources)
+}
+
 // pieceBytes is the size at which a text starts a new piece, unless its buffer has more room.
 const pieceBytes = 1 << 20
 
@@ -36,7 +53,8 @@ type text struct {
 // addHits adds hits to the array that the text has open.
 func (t *text) addHits(o *Outcome, picks []Pick) error {
 	return hits.WithWriter(func(w *hits.Writer) (err error) {
-		for _, pick := range picks {
+		for i, pick := range picks {
+			prefetch(o.Results, picks, i)
 			if t.last = jsonx.Comma(t.last); len(t.last) >= max(pieceBytes, cap(t.last)-pieceBytes/8) {
 				t.full, t.last = append(t.full, t.last), make([]byte, 0, pieceBytes+pieceBytes/8)
 			}
@@ -74,6 +92,7 @@ func FetchUntil(results []*Result, picks []Pick, enough int) ([][]byte, error) {
 		var chunk []byte
 		size := 0
 		for i, pick := range picks {
+			prefetch(results, picks, i)
 			if cap(chunk)-len(chunk) < 2<<10 || len(chunk) >= pieceBytes { // start a new chunk rather than copy the hits so far
 				chunk = make([]byte, 0, min(len(picks)-i+2, 64)<<10)
 			}

@@ -1,8 +1,6 @@
 package segment
 
 import (
-	"encoding/binary"
-	"math"
 	"math/bits"
 	"slices"
 
@@ -84,7 +82,17 @@ func (p *Postings) DocFreq() uint32 { return p.docFreq }
 
 // Seek returns the first block whose last document is doc or later, or len(Last). It is quickest near its last answer.
 func (p *Postings) Seek(doc uint32) int {
+	if i, last := p.hint, p.Last; (i == len(last) || last[i] >= doc) && (i == 0 || last[i-1] < doc) {
+		return i
+	}
+	return p.seekAfar(doc)
+}
+
+func (p *Postings) seekAfar(doc uint32) int {
 	i, last := p.hint, p.Last
+	if p.Dense != nil && int(doc/rankSpan) < len(p.ranks) {
+		i = int(p.ranks[doc/rankSpan] / BlockSize)
+	}
 	for range 6 {
 		switch {
 		case i < len(last) && last[i] < doc:
@@ -98,6 +106,23 @@ func (p *Postings) Seek(doc uint32) int {
 	}
 	p.hint, _ = slices.BinarySearch(last, doc)
 	return p.hint
+}
+
+// WindowImpact returns the best impact of the blocks that reach into the window at base, the first of which is given.
+func (p *Postings) WindowImpact(block int, base uint32) byte {
+	last := block
+	if p.Dense != nil { // the count of postings says where the window ends
+		end := p.docFreq
+		if next := int((base + kernel.Window) / rankSpan); next < len(p.ranks) {
+			end = p.ranks[next]
+		}
+		last = max(block, (int(end)-1)/BlockSize)
+	} else {
+		for last+1 < len(p.Last) && p.Last[last]+1 < base+kernel.Window {
+			last++
+		}
+	}
+	return slices.Max(p.Impacts[block : last+1])
 }
 
 // First returns a document that no document of the block comes before.
@@ -179,72 +204,4 @@ func (p *Postings) Freqs(block int) []uint32 {
 func (p *Postings) Freq(rank uint32) uint32 {
 	run := p.freqRun(int(rank / BlockSize))
 	return kernel.At(run[1:], run[0], rank%BlockSize) + 1
-}
-
-// positionRun returns the run that holds a block's positions, and sets ends to where in it each posting's are.
-func (p *Postings) positionRun(block int) (packed []byte, width uint8) {
-	if p.endsOf != block {
-		freqs, ends := p.freqRun(block), p.ends[1:][:p.size(block)]
-		kernel.Unpack(ends, freqs[1:], freqs[0], 1)
-		kernel.PrefixSum(ends, 0)
-		p.endsOf = block
-	}
-	run := p.data[p.positionStarts[block]:]
-	return run[1:], run[0]
-}
-
-// AppendPositions appends the positions of one posting of a Text, in order.
-func (p *Postings) AppendPositions(dst []uint32, rank uint32) []uint32 {
-	packed, width := p.positionRun(int(rank / BlockSize))
-	for position, at := uint32(0), p.ends[rank%BlockSize]; at < p.ends[rank%BlockSize+1]; at++ {
-		position += kernel.At(packed, width, at)
-		dst = append(dst, position)
-	}
-	return dst
-}
-
-// PositionMasks gives the positions of some postings of a Text, modulo 64, as bits. A posting gets none if its first
-// position is end or later.
-func (p *Postings) PositionMasks(masks []uint64, ranks []int32, end uint32) {
-	for i := 0; i < len(ranks); {
-		block := ranks[i] / BlockSize
-		packed, width := p.positionRun(int(block))
-		for ; i < len(ranks) && ranks[i]/BlockSize == block; i++ {
-			at := uint32(ranks[i]) % BlockSize
-			if masks[i] = 0; end == math.MaxUint32 || kernel.At(packed, width, p.ends[at]) < end {
-				masks[i] = positionMask(packed, uint64(width), uint64(p.ends[at]), uint64(p.ends[at+1]))
-			}
-		}
-	}
-}
-
-// positionMask takes four gaps from each read, with zeros after the last, as most postings then need no branch.
-func positionMask(packed []byte, width, at, end uint64) (mask uint64) {
-	step := uint64(4)
-	if width > 14 {
-		step = 1
-	}
-	for position := uint64(0); at < end; at += step {
-		bit := at * width
-		gaps := binary.LittleEndian.Uint64(packed[bit/8:]) >> (bit % 8) & (1<<(min(step, end-at)*width&63) - 1)
-		gap := uint64(1)<<(width&63) - 1
-		first := position + gaps&gap
-		second := first + gaps>>(width&63)&gap
-		third := second + gaps>>(width&63)>>(width&63)&gap
-		position = third + gaps>>(width&63)>>(width&63)>>(width&63)
-		mask |= 1<<(first%64) | 1<<(second%64) | 1<<(third%64) | 1<<(position%64)
-	}
-	return mask
-}
-
-// gaps returns the gaps between the positions of a whole block, in buf if they fit.
-func (p *Postings) gaps(block int, buf []uint32) []uint32 {
-	count := 0
-	for _, freq := range p.Freqs(block) {
-		count += int(freq)
-	}
-	buf = slices.Grow(buf[:0], count+kernel.Lanes)[:count]
-	run := p.data[p.positionStarts[block]:]
-	kernel.Unpack(buf, run[1:], run[0], 0)
-	return buf
 }

@@ -59,11 +59,16 @@ func (m *sourceMeta) load(p part) source {
 // Hurried reports whether a merge at leisure might make the segment's sources smaller.
 func (s *Segment) Hurried() bool { return !s.source.leisurely }
 
-func (s *source) blockOf(doc uint32) int {
-	first, end := 0, len(s.heads)
+// blocksAround returns a range of heads, of which one is that of a document's block.
+func (s *source) blocksAround(doc uint32) (first, end int) {
 	if at := int(doc / guideStep); at+1 < len(s.guide) {
-		first, end = int(s.guide[at]), int(s.guide[at+1])+1
+		return int(s.guide[at]), int(s.guide[at+1]) + 1
 	}
+	return 0, len(s.heads)
+}
+
+func (s *source) blockOf(doc uint32) int {
+	first, end := s.blocksAround(doc)
 	return first + sort.Search(end-first, func(i int) bool { return s.heads[first+i].firstDoc > doc }) - 1
 }
 
