@@ -1,16 +1,18 @@
 package aggs
 
 import (
+	"math"
 	"slices"
 
 	"github.com/sinan-search/sinan/index/kernel"
 	"github.com/sinan-search/sinan/index/match"
+	"github.com/sinan-search/sinan/index/segment"
 )
 
 // A page covers few of its first level's keys. This file finds where those end, and leaves out the documents beyond.
 
-// earlyFrom is the number of matches from which that pays. Tests lower it.
-var earlyFrom = 8 * kernel.Window
+// That pays from earlyFrom matches on, and a second sample is closerSample times the first. Tests lower them.
+var earlyFrom, closerSample = 8 * kernel.Window, 16
 
 const (
 	// A sample is at most one in sampleShare of the windows.
@@ -35,9 +37,16 @@ func (a *composite) earlyPage(s *scope, levels []level, required []*keyer) *page
 	if a.paged {
 		start = l.from
 	}
-	// upTo returns the page if it ends by a key of the first level.
+	// within returns the page of the documents that have a first key up to end.
+	within := func(s *scope, end int64) *page {
+		lo, hi := max(l.lo, min(start, end)), min(l.hi, max(start, end))
+		own := slices.Clone(levels)
+		own[0].keyer = l.confined(lo, hi)
+		return a.page(l.between(s, lo, hi), own, required)
+	}
+	// upTo returns the page if it ends by that key.
 	upTo := func(end int64) *page {
-		p := a.page(l.between(s, min(start, end), max(start, end)), levels, required)
+		p := within(s, end)
 		if last, full := p.end(a.size); full && (last == end || last < end != l.desc) {
 			return p
 		}
@@ -57,9 +66,16 @@ func (a *composite) earlyPage(s *scope, levels []level, required []*keyer) *page
 	for take := 1; take <= max(1, len(s.windows)/sampleShare); take *= 4 {
 		sample := a.page(s.among(promises[:min(take, len(promises))]), levels, required)
 		end, full := sample.end(a.size)
-		if sample.free(); full {
-			return upTo(end)
+		if sample.free(); !full {
+			continue
 		}
+		// With several levels a larger sample ends much sooner, and now it costs little.
+		if len(levels) > 1 && take*closerSample <= len(promises)/sampleShare {
+			sample = within(s.among(promises[:take*closerSample]), end)
+			end, _ = sample.end(a.size)
+			sample.free()
+		}
+		return upTo(end)
 	}
 	return nil
 }
@@ -84,10 +100,28 @@ func (k *keyer) keyOf(view int, n int64) int64 {
 	return n
 }
 
+// confined returns the keyer for documents that have a key from lo to hi. If that is their only key, it has just that range.
+func (k *keyer) confined(lo, hi int64) *keyer {
+	if uint64(hi-lo) > math.MaxUint32 || slices.ContainsFunc(k.source.fields, func(f *segment.Field) bool { return f != nil && f.Column.Multi() }) {
+		return k
+	}
+	return &keyer{lo: lo, hi: hi, name: k.name, stage: func(w *worker, out sink) stage {
+		u := w.buffer()
+		return k.stage(w, func(b *batch, v *vector) {
+			u.vector = vector{lo: lo, hi: hi, offs: u.offs[:len(b.rows)]}
+			for i, key := range v.wide {
+				u.offs[i] = uint32(key - lo)
+			}
+			kernel.Scale(u.offs[:], v.offs, uint32(v.lo-lo), 1, 0)
+			out(b, &u.vector)
+		})
+	}}
+}
+
 // between returns the documents of a root scope that have a key from lo to hi, given that the keyer's source is stored.
 func (k *keyer) between(s *scope, lo, hi int64) *scope {
 	v := k.source
-	if lo, hi = max(lo, k.lo), min(hi, k.hi); v.terms != nil && v.mapped.Indexed && hi-lo < int64(postedTerms*len(s.windows)) {
+	if v.terms != nil && v.mapped.Indexed && hi-lo < int64(postedTerms*len(s.windows)) && sampleShare*s.total >= int(match.NewShard(s.Views).Count()) {
 		terms := match.TermRange{Field: v.name, From: []byte(k.name(lo).Term), To: append([]byte(k.name(hi).Term), 0)}
 		return s.narrow(s.matching(terms).sift(s.windows, true))
 	}
@@ -102,11 +136,14 @@ func (k *keyer) between(s *scope, lo, hi int64) *scope {
 		if w.view != view {
 			least, most := f.Column.Range()
 			view, from = w.view, firstWhere(least, most, func(n int64) bool { return k.keyOf(w.view, n) >= lo })
-			if to = firstWhere(from, most, func(n int64) bool { return k.keyOf(w.view, n) > hi }); to > from && k.keyOf(view, to) > hi {
+			to = firstWhere(from, most, func(n int64) bool { return k.keyOf(w.view, n) > hi })
+			if first := k.keyOf(view, from); first < lo || first > hi {
+				from, to = math.MaxInt64, math.MinInt64
+			} else if k.keyOf(view, to) > hi {
 				to--
 			}
 		}
-		if least, most := f.Column.WindowRange(w.base); most < from || least > to {
+		if least, most := f.Column.WindowRange(w.base); from > to || most < from || least > to {
 			continue
 		}
 		docs := *w.bits()

@@ -182,7 +182,7 @@ func (l *level) everyCell(s *scope, tied bool) []cell {
 // firstCells returns the first n cells that have documents, in order.
 func (l *level) firstCells(s *scope, tied bool, n int) []cell {
 	width := s.denseWidth(l.keyer)
-	if width == 0 || s.slots*width > 256+2*s.docs && n < s.docs/8 {
+	if width == 0 || s.slots*width > 256+8*s.docs && n < s.docs/8 {
 		return l.firstSparseCells(s, tied, n)
 	}
 	counts := s.countDense(l.keyer, width)
@@ -208,19 +208,21 @@ func (l *level) firstSparseCells(s *scope, tied bool, n int) []cell {
 	t, limit := newTable(s.Collector, nil), cell{slot: math.MaxUint32}
 	defer t.free()
 	trim := func() []cell {
-		slices.SortFunc(t.cells, l.compare)
+		if s.slots > 1 {
+			slices.SortFunc(t.cells, l.compare)
+		} else if sortByKey(t.cells); l.desc {
+			slices.Reverse(t.cells)
+		}
 		return t.cells[:min(n, len(t.cells))]
 	}
 	s.scan(false, func(w *worker) stage {
 		return l.stage(w, func(b *batch, v *vector) {
-			for i := 0; i < len(b.slots); {
-				c := cell{key: v.at(i), slot: b.slots[i], count: s.weight(b, i)}
-				for i++; i < len(b.slots) && s.weights == nil && v.at(i) == c.key && b.slots[i] == c.slot; i++ {
-					c.count++
+			for i, slot := range b.slots {
+				c := cell{key: v.at(i), slot: slot}
+				if slot > limit.slot || slot == limit.slot && c.key != limit.key && c.key > limit.key != l.desc || tied && l.passed(c) {
+					continue
 				}
-				if l.compare(c, limit) <= 0 && (!tied || !l.passed(c)) {
-					t.add(c.slot, c.key, c.count)
-				}
+				t.add(slot, c.key, s.weight(b, i))
 			}
 			if len(t.cells) >= 2*n {
 				t.reset(trim())

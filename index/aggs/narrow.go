@@ -79,7 +79,11 @@ func (w *window) bits() *kernel.Bits {
 // sift returns the parts of the windows that are in the set, or with in false those that are not.
 func (set docSet) sift(windows []window, in bool) (kept []window) {
 	for _, w := range windows {
-		if other := set[w.view][w.base/kernel.Window]; other != nil {
+		if other := set[w.view][w.base/kernel.Window]; other != nil && in && w.docs == nil {
+			if n := uint32(other.Count()); n != w.count {
+				w.docs, w.count = other, n
+			}
+		} else if other != nil {
 			docs := *w.bits()
 			if in {
 				docs.And(other)

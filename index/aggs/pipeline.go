@@ -23,6 +23,7 @@ type step struct {
 	// beside writes the members of an aggregation, given the buckets of a sibling.
 	beside  func(p *piping, buckets []item)
 	ordered bool // the parent must be a histogram
+	read    bool // the path of another pipeline leads to it
 
 	over    func(p *piping, in *jsonx.Value) *jsonx.Value // finds that sibling
 	readers []pathReader                                  // for each of the node's paths
@@ -41,8 +42,17 @@ type item struct {
 type piping struct {
 	*writer
 
-	arena fastjson.Arena
+	arena *fastjson.Arena
+	texts strings.Builder // the pipelines' answers that stay text
 }
+
+// The trees of answers of up to maxPooledAnswer bytes are kept for their memory.
+const maxPooledAnswer = 1 << 20
+
+var (
+	answerParsers fastjson.ParserPool
+	answerArenas  fastjson.ArenaPool
+)
 
 func errInvalid(format string, args ...any) error {
 	return apierr.BadRequest("action_request_validation_exception", "Validation Failed: 1: "+format+";", args...)
@@ -115,13 +125,23 @@ func (r *Request) linkPipelines(parent *node, children []*node) (others, pipelin
 
 // runPipelines rewrites the answer that w holds.
 func (r *Request) runPipelines(w *writer) ([]byte, error) {
-	root, err := fastjson.ParseBytes(w.out[w.start:]) // it works on a copy
+	parser := answerParsers.Get()
+	if len(w.out)-w.start <= maxPooledAnswer {
+		defer answerParsers.Put(parser)
+	}
+	root, err := parser.ParseBytes(w.out[w.start:]) // it works on a copy
 	if err != nil {
 		return nil, err
 	}
 	dst := w.out[:w.start]
 	w.out = nil
-	p := &piping{writer: w}
+	p := &piping{writer: w, arena: answerArenas.Get()}
+	defer func() {
+		if p.start <= maxPooledAnswer {
+			p.arena.Reset()
+			answerArenas.Put(p.arena)
+		}
+	}()
 	if _, err := p.run(r.nodes, r.pipelines, []item{{Value: root}}); err != nil {
 		return nil, err
 	}
@@ -174,8 +194,10 @@ func (p *piping) enter(n *node, v *jsonx.Value) error {
 }
 
 func itemsOf(v *jsonx.Value) (items []item) {
-	for _, b := range v.GetArray("buckets") {
-		items = append(items, item{Value: b})
+	list := v.GetArray("buckets")
+	items = make([]item, len(list))
+	for i, b := range list {
+		items[i].Value = b
 	}
 	v.GetObject("buckets").Visit(func(name []byte, b *jsonx.Value) { items = append(items, item{string(name), b}) })
 	return items
@@ -203,6 +225,11 @@ func (p *piping) put(n *node, b item, members func()) {
 	p.raw("}")
 	if p.start += len(p.out); p.start > maxBytes() {
 		check(errTooLarge())
+	}
+	if !n.step.read { // the text of a number is written out as it is
+		p.texts.Write(p.out)
+		b.Set(p.label(n), p.arena.NewNumberString(p.texts.String()[p.texts.Len()-len(p.out):]))
+		return
 	}
 	v, err := fastjson.ParseBytes(p.out)
 	check(err)

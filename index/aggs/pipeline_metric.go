@@ -11,13 +11,13 @@ import (
 func init() {
 	for _, name := range []string{"avg", "sum"} {
 		registerSibling(name, "simple_value", func(_ *node, _ *jsonx.Object) siblingWriter {
-			return func(w *writer, l *layout, s *sample) { w.finite("value", l, statistics[name](&s.summary)) }
+			return func(w *writer, l *layout, s *sample) { w.finite("value", l, statisticOf(name).of(&s.summary)) }
 		})
 	}
 	for _, name := range []string{"min", "max"} {
 		registerSibling(name, "bucket_metric_value", func(_ *node, _ *jsonx.Object) siblingWriter {
 			return func(w *writer, l *layout, s *sample) {
-				best := statistics[name](&s.summary)
+				best := statisticOf(name).of(&s.summary)
 				w.finite("value", l, best)
 				w.raw(`,"keys":[`)
 				for i, f := range s.values {

@@ -78,7 +78,7 @@ func numberAt(v *jsonx.Value, keys ...string) (float64, bool) {
 		return 0, false
 	}
 	if member := v.Get(keys...); member != nil {
-		if f, err := strconv.ParseFloat(string(member.MarshalTo(nil)), 64); err == nil {
+		if f, err := strconv.ParseFloat(string(member.MarshalTo(make([]byte, 0, 32))), 64); err == nil {
 			return f, true
 		}
 	}
@@ -99,6 +99,7 @@ func resolvePath(nodes []*node, path string) (pathReader, error) {
 	if n == nil {
 		return nil, errInvalid("No aggregation found for path [%s]", path)
 	}
+	n.step.read = true
 	var chosen *string // the key of one of n's buckets
 	if quoted, after, ok := strings.Cut(rest, "']"); ok && n.hasBuckets() && strings.HasPrefix(quoted, "['") {
 		chosen, rest = new(quoted[2:]), after
@@ -149,7 +150,7 @@ func metricReader(n *node, name string) pathReader {
 		keys = []string{"top", "0", "metrics", cmp.Or(name, n.kind.(*topMetrics).sources[0].field)}
 	case strings.HasPrefix(typ, "percentile"):
 		return percentileReader(name)
-	case typ == "stats" && statistics[name] == nil, typ == "extended_stats" && !spreads:
+	case typ == "stats" && statisticOf(name) < 0, typ == "extended_stats" && !spreads:
 		return nil
 	case strings.HasPrefix(name, "std_upper"), strings.HasPrefix(name, "std_lower"):
 		keys = []string{"std_deviation_bounds", name[len("std_"):]}

@@ -102,6 +102,34 @@ func (m maker) index(n int) (shards []Shard, live []doc) {
 	return shards, live
 }
 
+// TestShortCutsOfManyWindows reaches what passes over windows, or samples them, which takes a larger index.
+func TestShortCutsOfManyWindows(t *testing.T) {
+	defer func(early, closer int) { earlyFrom, closerSample = early, closer }(earlyFrom, closerSample)
+	earlyFrom, closerSample = 1, 2
+	const n = 10 * kernel.Window
+	m := maker{rand.New(rand.NewPCG(3, 4))}
+	var live []doc
+	var sources []string
+	for i := range n {
+		live = append(live, m.doc(i, i >= n-3000))
+		sources = append(sources, string(must(json.Marshal(live[i]))))
+	}
+	shard := newShard(randomProperties, sources[:n-3000], sources[n-3000:])
+	bucketed := func(kind func(map[string]twin, int) twin) func() twin {
+		return func() twin { return kind(map[string]twin{}, 0) }
+	}
+	for range 6 * *seeds {
+		query := match.NumberRange{Field: "dice", Max: pick[int64](m, 3, 50, 99, 99)}
+		twin := pick(m, m.extreme, m.cardinality, m.ranks, bucketed(m.ranges), bucketed(m.dateHistogram),
+			bucketed(m.composite), bucketed(m.composite), bucketed(m.composite))()
+		body := string(must(json.Marshal(object{"a": twin.body})))
+		matches := slices.DeleteFunc(slices.Clone(live), func(d doc) bool { return d["dice"][0].(int64) > query.Max })
+		if fault := differ("", decode(must(search(t, body, query, false, shard))), object{"a": twin.answer(matches, live)}); fault != "" {
+			t.Fatalf("%+v, %s:\n%s", query, body, fault)
+		}
+	}
+}
+
 func TestAnswersEqualThePlainTwin(t *testing.T) {
 	defer func(worker, early int) { docsPerWorker, earlyFrom = worker, early }(docsPerWorker, earlyFrom)
 	for seed := range *seeds {

@@ -2,6 +2,7 @@ package aggs
 
 import (
 	"math"
+	"slices"
 	"unsafe"
 
 	"github.com/sinan-search/sinan/internal/jsonx"
@@ -55,12 +56,16 @@ func mergeSummaries(parts []*result) summary {
 	return all
 }
 
-var statistics = map[string]func(*summary) float64{
-	"count": func(s *summary) float64 { return float64(s.Count) },
-	"min":   func(s *summary) float64 { return s.Min },
-	"max":   func(s *summary) float64 { return s.Max },
-	"avg":   func(s *summary) float64 { return s.Sum / float64(s.Count) },
-	"sum":   func(s *summary) float64 { return s.Sum },
+// A statistic is one of the numbers of stats, by its place in statistics.
+type statistic int
+
+var statistics = []string{"count", "min", "max", "avg", "sum"}
+
+// statisticOf returns a negative number for an unknown name.
+func statisticOf(name string) statistic { return statistic(slices.Index(statistics, name)) }
+
+func (which statistic) of(s *summary) float64 {
+	return [...]float64{float64(s.Count), s.Min, s.Max, s.Sum / float64(s.Count), s.Sum}[which]
 }
 
 func (a *stats) measure(name string) measure {
@@ -70,11 +75,11 @@ func (a *stats) measure(name string) measure {
 		}
 		name = a.typ
 	}
-	pick := statistics[name]
-	if pick == nil {
+	pick := statisticOf(name)
+	if pick < 0 {
 		return nil
 	}
-	return func(parts []*result) float64 { return pick(new(mergeSummaries(parts))) }
+	return func(parts []*result) float64 { return pick.of(new(mergeSummaries(parts))) }
 }
 
 func (a *stats) gauge(c *Collector, name string) (gauge, error) {
@@ -83,14 +88,14 @@ func (a *stats) gauge(c *Collector, name string) (gauge, error) {
 	}
 	source, err := a.source.bind(c)
 	return func(s *scope, each func(slot int, value float64)) {
-		v, pick := source.open(s), statistics[name]
+		v, pick := source.open(s), statisticOf(name)
 		s.reserve(s.slots * int(unsafe.Sizeof(tally{})))
 		tallies := tallyUp(s, v, nil)
 		defer freeTallies(tallies)
 		var own summary
 		for slot := range tallies {
 			tallies[slot].sumUp(&own, v.field)
-			each(slot, pick(&own))
+			each(slot, pick.of(&own))
 		}
 	}, err
 }
@@ -105,7 +110,7 @@ func (a *stats) write(w *writer, parts []*result) error {
 	case a.typ != "sum" && s.Count == 0:
 		w.metric("value", l, math.NaN())
 	default:
-		w.metric("value", l, statistics[a.typ](&s))
+		w.metric("value", l, statisticOf(a.typ).of(&s))
 	}
 	return nil
 }
@@ -115,7 +120,7 @@ func (w *writer) stats(l *layout, s summary) {
 		w.raw(`,"min":null,"max":null,"avg":null,"sum":0.0`)
 		return
 	}
-	for _, name := range [...]string{"min", "max", "avg", "sum"} {
-		w.metric(name, l, statistics[name](&s))
+	for i, name := range statistics[1:] {
+		w.metric(name, l, statistic(i+1).of(&s))
 	}
 }

@@ -16,7 +16,7 @@ type cell struct {
 
 // sortByKey sorts many cells a byte of their keys at a time, passing over the bytes in which they all agree.
 func sortByKey(cells []cell) {
-	const few = 256
+	const few = 96
 	if len(cells) <= few {
 		slices.SortFunc(cells, func(a, b cell) int { return cmp.Compare(a.key, b.key) })
 		return

@@ -217,7 +217,11 @@ func (w *writer) scalar(l *layout, k key) {
 	case unsignedKey:
 		w.out = strconv.AppendUint(w.out, k.unsigned(), 10)
 	case fractionKey:
-		w.out = jsonx.AppendFloat(w.out, k.Real, 64)
+		if n := int64(k.Real); math.Abs(k.Real) < 1e15 && n != 0 && float64(n) == k.Real {
+			w.out = append(strconv.AppendInt(w.out, n, 10), ".0"...)
+		} else {
+			w.out = jsonx.AppendFloat(w.out, k.Real, 64)
+		}
 	case termKey:
 		w.out = jsonx.AppendString(w.out, w.format(l, k))
 	default:
