@@ -16,7 +16,7 @@ import (
 
 const ninths = 9
 
-// churn replaces random documents as fast as it can, and watches the size of the node's whole data folder.
+// churn replaces random documents at -rate or as fast as it can, and watches the size of the node's whole data folder.
 func churn(b *bench) (missed []string, _ error) {
 	stats, err := b.stats("fs")
 	if err != nil || len(stats.FS.Data) == 0 {
@@ -34,6 +34,9 @@ func churn(b *bench) (missed []string, _ error) {
 	start := time.Now()
 	stop := gauge.Watch(100*time.Millisecond, used)
 	took, err := b.index.Stream("", func(i int, spare []byte) []byte {
+		if *rate > 0 {
+			time.Sleep(time.Until(start.Add(time.Duration(i*client.BulkDocs) * time.Second / time.Duration(*rate))))
+		}
 		if *duration > 0 && time.Since(start) > *duration || *duration == 0 && i*client.BulkDocs >= *turnovers*len(b.lines) {
 			return nil
 		}

@@ -27,6 +27,7 @@ var (
 	measure   = flag.Duration("measure", time.Second, "grow: measured time for each search at each size")
 	turnovers = flag.Int("turnovers", 20, "churn: updates to make, as a multiple of the documents")
 	duration  = flag.Duration("for", 0, "churn: update for this long instead")
+	rate      = flag.Int("rate", 0, "churn: updates a second; 0 is as fast as the node takes them")
 )
 
 const usage = `usage: scale [flags] [CHECK...]
