@@ -18,7 +18,7 @@ import (
 func (s *shard) expectGet(id string) {
 	s.t.Helper()
 	want, exists := s.docs[id]
-	stamp, live := s.Lookup([]byte(id))
+	stamp, live := s.Lookup([]byte(id), Clearance{})
 	doc, err := s.Get([]byte(id), true)
 	must(s.t, err)
 	if live != exists || (doc != nil) != exists {
@@ -36,7 +36,15 @@ func TestRandomHistoriesMatchTheModel(t *testing.T) {
 			// A small budget seals buffers unasked, and a short quiet merges meanwhile.
 			s := newShard(t, Options{Budget: NewBudget(int64(seed%2) * 8 << 10), Quiet: time.Duration(seed%3) * time.Millisecond})
 			visible := map[string]string{}
+			cleared, everCleared := make([]Clearance, 75), 0
 			for range 120 {
+				if from := random.IntN(75); from%3 == 0 { // a clearance of any age must give the same answer
+					ids := make([][]byte, min(75-from, 1+random.IntN(20)))
+					for i := range ids {
+						ids[i] = fmt.Append(nil, from+i)
+					}
+					copy(cleared[from:], s.Screen(ids))
+				}
 				switch step := random.IntN(20); {
 				case step < 12:
 					from := random.IntN(60)
@@ -58,7 +66,16 @@ func TestRandomHistoriesMatchTheModel(t *testing.T) {
 				s.expectVisible(visible)
 				for id := range 75 {
 					s.expectGet(fmt.Sprint(id))
+					want, wantLive := s.Lookup(fmt.Append(nil, id), Clearance{})
+					if got, live := s.Lookup(fmt.Append(nil, id), cleared[id]); got != want || live != wantLive {
+						t.Fatalf("id %d with %v: got %v, %v; want %v, %v", id, cleared[id], got, live, want, wantLive)
+					} else if cleared[id].covers(0) {
+						everCleared++
+					}
 				}
+			}
+			if everCleared == 0 {
+				t.Error("no id was ever cleared")
 			}
 		})
 	}
@@ -149,7 +166,7 @@ func TestLookupDoesNotAllocate(t *testing.T) {
 	ids := [][]byte{[]byte("5"), []byte("150"), []byte("absent")}
 	if n := testing.AllocsPerRun(100, func() {
 		for _, id := range ids {
-			s.Lookup(id)
+			s.Lookup(id, Clearance{})
 		}
 	}); n != 0 {
 		t.Fatalf("%v allocations", n)
@@ -272,7 +289,7 @@ func BenchmarkApply(b *testing.B) {
 	for ; len(ops) > 0; ops = ops[min(len(ops), 2000):] {
 		batch := ops[:min(len(ops), 2000)]
 		for _, op := range batch {
-			e.Lookup(op.Doc.ID)
+			e.Lookup(op.Doc.ID, Clearance{})
 		}
 		must(b, e.Apply(batch))
 	}

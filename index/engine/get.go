@@ -24,7 +24,7 @@ func (e *Engine) findBuffered(id []byte, hash uint64) *Op {
 
 // Lookup returns the stamp of the live document with that id, refreshed or not. It does not allocate.
 // A closed engine finds nothing, so look at Err before acting on a miss.
-func (e *Engine) Lookup(id []byte) (stamp document.Stamp, live bool) {
+func (e *Engine) Lookup(id []byte, c Clearance) (stamp document.Stamp, live bool) {
 	hash := segment.HashID(id)
 	e.mu.RLock()
 	defer e.mu.RUnlock()
@@ -35,7 +35,7 @@ func (e *Engine) Lookup(id []byte) (stamp document.Stamp, live bool) {
 		return op.Doc.Stamp, true
 	}
 	if e.latest != nil {
-		if s, doc := e.latest.find(id, hash); s != nil {
+		if s, doc := e.latest.find(id, hash, c); s != nil {
 			return s.Stamp(doc), true
 		}
 	}
@@ -68,7 +68,7 @@ func (e *Engine) Get(id []byte, realtime bool) (*document.Doc, error) {
 		return nil, err
 	}
 	defer r.Release()
-	s, doc := r.find(id, hash)
+	s, doc := r.find(id, hash, Clearance{})
 	if s == nil {
 		return nil, nil
 	}

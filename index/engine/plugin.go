@@ -109,14 +109,14 @@ func (p plugin) Merge(
 type part struct {
 	seg  *segment.Segment
 	path string // empty while the segment is on the heap
-	// count is the number of documents as scorch sees it, and first the lowest sequence number.
-	count uint64
-	first int64
-	refs  atomic.Int64
+	// count is the number of documents as scorch sees it, and first and last bound their sequence numbers.
+	count       uint64
+	first, last int64
+	refs        atomic.Int64
 }
 
 func newPart(s *segment.Segment, path string) *part {
-	p := &part{seg: s, path: path, count: uint64(s.Count()), first: s.SeqNo(0)}
+	p := &part{seg: s, path: path, count: uint64(s.Count()), first: s.SeqNo(0), last: s.SeqNo(s.Count() - 1)}
 	if s.Stamp(0).Term == fillerTerm {
 		p.count = 0
 	}

@@ -64,7 +64,7 @@ func due(ranked []candidate, quiet, leisure bool) span {
 
 // choose returns the merge that the segments' sizes call for, or an empty span.
 //
-// A segment is rewritten only with enough others to grow it by half on a quiet shard, or fivefold on a busy one.
+// A segment is rewritten only with enough others to grow it by half on a quiet shard, or eightfold on a busy one.
 // So a document is rewritten a logarithmic number of times, and a trickle of writes never moves a large segment.
 func choose(ranked []candidate, quiet bool) span {
 	for start := range ranked {
@@ -78,7 +78,7 @@ func choose(ranked []candidate, quiet bool) span {
 		}
 		switch {
 		case quiet && count >= 2 && (2*bytes >= 3*largest || bytes <= trivialBytes),
-			count >= busyFanIn && bytes >= 5*largest && (bytes <= cheapBytes || len(ranked) >= crowded),
+			count >= busyFanIn && bytes >= 8*largest && (bytes <= cheapBytes || len(ranked) >= crowded),
 			count >= busyFanIn && bytes <= trivialBytes:
 			return span{start, count}
 		}

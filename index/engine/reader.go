@@ -120,10 +120,13 @@ func (r *Reader) mappedLike(newer *Reader) *Reader {
 }
 
 // find returns the live document with that id, or a nil segment.
-func (r *Reader) find(id []byte, hash uint64) (*segment.Segment, uint32) {
-	for i := len(r.Views) - 1; i >= 0; i-- {
+func (r *Reader) find(id []byte, hash uint64, c Clearance) (*segment.Segment, uint32) {
+	for i := len(r.Views) - 1; i >= 0 && !c.covers(r.commit.SeqNo); i-- {
 		v := &r.Views[i]
-		if doc, ok := v.Find(id, hash); ok && (v.Deleted == nil || !v.Deleted.Has(doc)) {
+		if c.covers(r.parts[i].last) {
+			continue
+		}
+		if doc, ok := v.FindLive(id, hash); ok {
 			return v.Segment, doc
 		}
 	}

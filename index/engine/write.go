@@ -157,7 +157,7 @@ func (e *Engine) introduce(b *buffer, previous <-chan struct{}) (size int64, onD
 	var obsolete []string
 	for i := range b.entries {
 		if entry := &b.entries[i]; !entry.superseded && !entry.New {
-			if s, doc := before.find(entry.Doc.ID, entry.hash); s != nil {
+			if s, doc := before.find(entry.Doc.ID, entry.hash, Clearance{}); s != nil {
 				obsolete = append(obsolete, string(entry.Doc.ID))
 				next.Digest -= scramble(s.SeqNo(doc))
 			}

@@ -15,17 +15,19 @@ const docsPerWord = 4
 // lookupMeta locates a hash table from ids to documents. Each bucket has one word of a bloom filter, so that an
 // absent id nearly always costs one read, and a run of Docs that begins at its entry in Starts.
 type lookupMeta struct {
-	Filter       span
-	Starts, Docs packedMeta
+	Filter          span
+	Starts, Docs    packedMeta
+	Least, Greatest []byte // bounds on the ids, if any are given
 }
 
 type lookup struct {
-	filter       []uint64
-	starts, docs packed
+	filter          []uint64
+	starts, docs    packed
+	least, greatest []byte
 }
 
 func (m *lookupMeta) load(p part) lookup {
-	return lookup{filter: asSlice[uint64](p.exact(m.Filter)), starts: m.Starts.load(p), docs: m.Docs.load(p)}
+	return lookup{filter: asSlice[uint64](p.exact(m.Filter)), starts: m.Starts.load(p), docs: m.Docs.load(p), least: m.Least, greatest: m.Greatest}
 }
 
 // HashID returns the hash that Find needs. It is part of the format.
@@ -79,33 +81,37 @@ func (l *list) equals(i uint32, s []byte) bool {
 type keysWriter struct {
 	seqNo, term, version packedWriter
 	ids, routing         listWriter
-	hashes               []uint64
+	least, greatest      []byte
+	filter               []uint64
+	buckets              []uint32 // of each document
 }
 
-func newKeysWriter(docs uint32) *keysWriter { return &keysWriter{hashes: make([]uint64, 0, docs)} }
+func newKeysWriter(docs uint32) *keysWriter {
+	return &keysWriter{filter: make([]uint64, docs/docsPerWord+1), buckets: make([]uint32, 0, docs)}
+}
 
 func (w *keysWriter) add(id, routing []byte, stamp document.Stamp) {
-	w.seqNo.add(stamp.SeqNo - int64(len(w.hashes))) // so that consecutive ones take no bits
+	w.seqNo.add(stamp.SeqNo - int64(len(w.buckets))) // so that consecutive ones take no bits
 	w.term.add(stamp.Term)
 	w.version.add(stamp.Version)
 	w.ids.add(id)
 	w.routing.add(routing)
-	w.hashes = append(w.hashes, HashID(id))
+	w.least, w.greatest = widen(w.least, w.greatest, id)
+	hash := HashID(id)
+	bucket := bucketOf(hash, len(w.filter))
+	w.filter[bucket] |= filterBits(hash)
+	w.buckets = append(w.buckets, bucket)
 }
 
 func (w *keysWriter) finish(s *sink) keysMeta {
-	return keysMeta{
+	m := keysMeta{
 		SeqNo: w.seqNo.finish(s), Term: w.term.finish(s), Version: w.version.finish(s),
-		IDs: w.ids.finish(s), Routing: w.routing.finish(s), Lookup: writeLookup(s, w.hashes),
+		IDs: w.ids.finish(s), Routing: w.routing.finish(s),
+		Lookup: lookupMeta{Filter: s.put(asBytes(w.filter)), Least: w.least, Greatest: w.greatest},
 	}
-}
-
-func writeLookup(s *sink, hashes []uint64) lookupMeta {
-	filter := make([]uint64, len(hashes)/docsPerWord+1)
-	next := make([]uint32, len(filter)+1)
-	for _, h := range hashes {
-		bucket := bucketOf(h, len(filter))
-		filter[bucket] |= filterBits(h)
+	buckets, next := w.buckets, make([]uint32, len(w.filter)+1)
+	*w = keysWriter{} // in a large merge, what is written is worth collecting
+	for _, bucket := range buckets {
 		next[bucket]++
 	}
 	var starts, docs packedWriter
@@ -114,14 +120,14 @@ func writeLookup(s *sink, hashes []uint64) lookupMeta {
 		starts.add(int64(sum))
 		next[bucket], sum = sum, sum+count
 	}
-	sorted := make([]uint32, len(hashes))
-	for doc, h := range hashes {
-		bucket := bucketOf(h, len(filter))
+	sorted := make([]uint32, len(buckets))
+	for doc, bucket := range buckets {
 		sorted[next[bucket]] = uint32(doc)
 		next[bucket]++
 	}
 	for _, doc := range sorted {
 		docs.add(int64(doc))
 	}
-	return lookupMeta{Filter: s.put(asBytes(filter)), Starts: starts.finish(s), Docs: docs.finish(s)}
+	m.Lookup.Starts, m.Lookup.Docs = starts.finish(s), docs.finish(s)
+	return m
 }

@@ -14,9 +14,6 @@ import (
 	"github.com/sinan-search/sinan/index/document"
 )
 
-// Dropped is the new number of a document that a merge leaves out.
-const Dropped = math.MaxUint64
-
 // ErrCancelled is what a cancelled merge returns.
 var ErrCancelled = errors.New("the merge was cancelled")
 
@@ -27,12 +24,12 @@ type run struct {
 }
 
 type merger struct {
-	sink    *sink
-	path    string // of the nested objects that it merges; empty for the documents themselves
-	inputs  []View
-	runs    []run
-	newDocs [][]uint64
-	docs    uint32
+	sink       *sink
+	path       string // of the nested objects that it merges; empty for the documents themselves
+	inputs     []View
+	runs       []run
+	numberings []numbering
+	docs       uint32
 }
 
 // Merge writes one segment with the live documents of the inputs, in sequence-number order. It returns each input
@@ -46,6 +43,7 @@ func Merge(w io.Writer, inputs []View, leisure func() bool, cancel <-chan struct
 	}
 	m := &merger{sink: &sink{w: w, hash: xxh3.New(), cancel: cancel}, inputs: inputs}
 	m.interleave()
+	m.number()
 	c := &contents{Docs: m.docs, Keys: m.mergeKeys()}
 	if c.Source, err = m.mergeSource(leisure); err != nil {
 		return nil, 0, err
@@ -54,7 +52,7 @@ func Merge(w io.Writer, inputs []View, leisure func() bool, cancel <-chan struct
 		return nil, 0, err
 	}
 	m.sink.finish(c)
-	return m.newDocs, m.sink.offset(), m.sink.err
+	return m.newDocs(), m.sink.offset(), m.sink.err
 }
 
 func (m *merger) mergeFields(c *contents) error {
@@ -84,9 +82,6 @@ func (m *merger) mergeFields(c *contents) error {
 // interleave orders the live documents by sequence number.
 func (m *merger) interleave() {
 	next := make([]uint32, len(m.inputs))
-	for _, in := range m.inputs {
-		m.newDocs = append(m.newDocs, make([]uint64, in.docs))
-	}
 	for {
 		least, leastSeqNo, limit := -1, int64(math.MaxInt64), int64(math.MaxInt64)
 		for i, in := range m.inputs {
@@ -105,7 +100,6 @@ func (m *merger) interleave() {
 		in, doc := m.inputs[least], next[least]
 		for ; doc < in.docs && in.SeqNo(doc) <= limit; doc++ {
 			if in.Deleted != nil && in.Deleted.Has(doc) {
-				m.newDocs[least][doc] = Dropped
 				continue
 			}
 			if n := len(m.runs) - 1; n >= 0 && m.runs[n].input == least && m.runs[n].end == doc {
@@ -113,8 +107,6 @@ func (m *merger) interleave() {
 			} else {
 				m.runs = append(m.runs, run{least, doc, doc + 1})
 			}
-			m.newDocs[least][doc] = uint64(m.docs)
-			m.docs++
 		}
 		next[least] = doc
 	}

@@ -36,7 +36,7 @@ func (m *merger) mergeField(name string, kind document.Kind) (fieldMeta, bool) {
 		lengths := newLengthsWriter(m.docs)
 		for input, doc := range f.docsWithField() {
 			meta.NoNorms = f.fields[input].noNorms
-			lengths.add(uint32(m.newDocs[input][doc]), f.fields[input].lengths.at(doc))
+			lengths.add(m.numberings[input].of(doc), f.fields[input].lengths.at(doc))
 		}
 		meta.Terms = f.mergeTerms(lengths.finish(m.sink, &meta))
 		return meta, true
@@ -55,7 +55,7 @@ func (m *merger) mergeField(name string, kind document.Kind) (fieldMeta, bool) {
 				values[i] = int64(f.ordinals[input][ord])
 			}
 		}
-		column.add(uint32(m.newDocs[input][doc]), values)
+		column.add(m.numberings[input].of(doc), values)
 	}
 	column.finish(m.sink, &meta)
 	return meta, true
@@ -77,10 +77,10 @@ func (f *fieldMerger) docsWithField() iter.Seq2[int, uint32] {
 
 // A termCursor walks one input's terms and, within the current term, its live postings.
 type termCursor struct {
-	input   int
-	terms   *TermIter
-	key     uint64 // the current term's sortKey
-	newDocs []uint64
+	input int
+	terms *TermIter
+	key   uint64 // the current term's sortKey
+	numbering
 
 	postings          Postings
 	block             int      // the next to load
@@ -99,7 +99,7 @@ func (f *fieldMerger) mergeTerms(impacts *impacts) dictionaryMeta {
 	var cursors, least, open []*termCursor
 	for i, field := range f.fields {
 		if field != nil {
-			if c := (&termCursor{input: i, terms: field.Terms.Iter(0), newDocs: f.newDocs[i]}); c.nextTerm() {
+			if c := (&termCursor{input: i, terms: field.Terms.Iter(0), numbering: f.numberings[i]}); c.nextTerm() {
 				cursors = append(cursors, c)
 			}
 		}
@@ -141,9 +141,9 @@ func (f *fieldMerger) mergeTerms(impacts *impacts) dictionaryMeta {
 // usually a whole list at once.
 func mergePostings(w *postingsWriter, cursors []*termCursor) {
 	for len(cursors) > 0 {
-		least, leastDoc, limit := 0, uint64(Dropped), uint64(Dropped)
+		least, leastDoc, limit := 0, uint32(dropped), uint32(dropped)
 		for i, c := range cursors {
-			if doc := c.newDocs[c.docs[0]]; doc < leastDoc {
+			if doc := c.of(c.docs[0]); doc < leastDoc {
 				least, leastDoc, limit = i, doc, leastDoc
 			} else {
 				limit = min(limit, doc)
@@ -156,14 +156,14 @@ func mergePostings(w *postingsWriter, cursors []*termCursor) {
 }
 
 // copyBelow copies the postings whose new number is below limit, and reports whether any are left.
-func (c *termCursor) copyBelow(w *postingsWriter, limit uint64) bool {
-	for c.newDocs[c.docs[0]] < limit {
+func (c *termCursor) copyBelow(w *postingsWriter, limit uint32) bool {
+	for c.of(c.docs[0]) < limit {
 		docs, before := w.docs, len(w.docs)
 		for _, doc := range c.docs {
-			if c.newDocs[doc] >= limit { // or dropped
+			if doc = c.of(doc); doc >= limit { // or dropped
 				break
 			}
-			docs = append(docs, uint32(c.newDocs[doc]))
+			docs = append(docs, doc)
 		}
 		w.docs = docs
 		if freqs, gaps := c.take(len(docs) - before); c.postings.text {
@@ -197,7 +197,7 @@ func (c *termCursor) take(n int) (freqs, gaps []uint32) {
 func (c *termCursor) skipDropped() bool {
 	for {
 		switch p := &c.postings; {
-		case len(c.docs) > 0 && c.newDocs[c.docs[0]] != Dropped:
+		case len(c.docs) > 0 && c.of(c.docs[0]) != dropped:
 			return true
 		case len(c.docs) > 0:
 			c.take(1)

@@ -91,7 +91,7 @@ func (m *merger) descend(path string) (below *merger, parents []uint32) {
 		if n := in.nested[path]; n != nil {
 			view.Segment = n.Segment
 		}
-		below.inputs, below.newDocs = append(below.inputs, view), append(below.newDocs, slices.Repeat([]uint64{Dropped}, int(view.docs)))
+		below.inputs = append(below.inputs, view)
 	}
 	for _, r := range m.runs {
 		n := m.inputs[r.input].nested[path]
@@ -101,9 +101,9 @@ func (m *merger) descend(path string) (below *merger, parents []uint32) {
 		objects := run{r.input, n.First(r.first), n.First(r.end)}
 		below.runs = append(below.runs, objects)
 		for child := objects.first; child < objects.end; child++ {
-			below.newDocs[r.input][child], parents = uint64(below.docs), append(parents, uint32(m.newDocs[r.input][n.Parent(child)]))
-			below.docs++
+			parents = append(parents, m.numberings[r.input].of(n.Parent(child)))
 		}
 	}
+	below.number()
 	return below, parents
 }

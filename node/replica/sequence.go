@@ -31,6 +31,7 @@ type decision struct {
 	items   []Item
 	docs    []document.Doc
 	results []Result
+	cleared []engine.Clearance
 	ops     []engine.Op
 
 	last     int64 // the last entry that the results rest on
@@ -48,7 +49,7 @@ func (d *decision) visible() int64 {
 	return last
 }
 
-// prepare does what needs no lock: it parses the whole documents.
+// prepare does what needs no lock: it parses the whole documents, and screens the ids that are likely to be new.
 func (p *primary) prepare(x *state.Index, items []Item) (*decision, error) {
 	defer countTime(&p.counts.indexNanos, time.Now())
 	current, err := p.m.Mapping(x)
@@ -60,9 +61,14 @@ func (p *primary) prepare(x *state.Index, items []Item) (*decision, error) {
 		index: x, draft: draft{mapping: current}, items: items,
 		docs: make([]document.Doc, n), results: make([]Result, n), ops: make([]engine.Op, 0, n),
 	}
+	ids := make([][]byte, n)
 	for i := range items {
-		size += len(items[i].Source)
+		item := &items[i]
+		if size += len(item.Source); n > 1 && !item.Generated && (item.Action == Index || item.Action == Create) {
+			ids[i] = item.ID
+		}
 	}
+	d.cleared = p.engine.Screen(ids)
 	unmapped := make([]bool, n)
 	err = parseInParts(n, size, func(parser *mapping.Parser, i int) error {
 		item, doc := &items[i], &d.docs[i]

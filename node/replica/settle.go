@@ -18,11 +18,11 @@ type version struct {
 	doc         *document.Doc // if it is not yet in the engine
 }
 
-func (p *primary) lookup(id []byte) version {
+func (p *primary) lookup(id []byte, cleared engine.Clearance) version {
 	if op := p.pending.find(id); op != nil {
 		return version{op.Doc.Stamp, true, !op.Delete, op.Doc}
 	}
-	if stamp, ok := p.engine.Lookup(id); ok {
+	if stamp, ok := p.engine.Lookup(id, cleared); ok {
 		return version{Stamp: stamp, known: true, live: true}
 	}
 	stamp, ok := p.history.Tombstone(id, p.settings.Load().gcDeletes)
@@ -34,7 +34,7 @@ func (p *primary) settle(d *decision, i int, indexed bool) error {
 	item, doc, result := &d.items[i], &d.docs[i], &d.results[i]
 	var current version
 	if !item.Generated {
-		current = p.lookup(item.ID)
+		current = p.lookup(item.ID, d.cleared[i])
 	}
 	if item.Action == Update && !current.live && len(item.upsert()) == 0 {
 		result.Err = shardError(p.id, http.StatusNotFound, "document_missing_exception", "[%s]: document missing", item.ID)
