@@ -127,7 +127,7 @@ type wide struct{ *boolean }
 const wideClauses = 6
 
 func (w wide) probe(docs []uint32, scores []float32) {
-	const worthListing = 48
+	const worthListing = 8
 	if len(docs) < worthListing {
 		w.boolean.probe(docs, scores)
 		return

@@ -16,9 +16,10 @@ type ticket struct {
 	hit  int
 }
 
-func (r *Request) rank(h *Hit) uint64 {
+// rank has room, beside a score, for how long after the earliest hit one was written.
+func (r *Request) rank(h *Hit, earliest int64) uint64 {
 	if len(r.Sort) == 0 {
-		return uint64(^math.Float32bits(max(h.Score, 0)))
+		return uint64(^math.Float32bits(max(h.Score, 0)))<<32 | uint64(min(h.SeqNo-earliest, math.MaxUint32))
 	}
 	key, v := &r.Sort[0], &h.Sort[0]
 	if v.Absent {
@@ -46,11 +47,18 @@ var dealers = sync.Pool{New: func() any { return new(dealer) }}
 func (r *Request) newDealer(hits []Hit, from int) *dealer {
 	d := dealers.Get().(*dealer)
 	d.tickets, d.spare = d.tickets[:0], slices.Grow(d.spare[:0], len(hits))
-	for i := range hits {
-		d.tickets = append(d.tickets, ticket{r.rank(&hits[i]), i})
+	earliest, last, ordered := int64(math.MaxInt64), uint64(0), true
+	for i := 0; i < len(hits) && len(r.Sort) == 0; i++ {
+		earliest = min(earliest, hits[i].SeqNo)
 	}
-	d.compare = func(a, b ticket) int { return r.compare(&hits[a.hit], &hits[b.hit]) }
-	d.deal(d.tickets, from, r.Size)
+	for i := range hits {
+		rank := r.rank(&hits[i], earliest)
+		d.tickets, ordered, last = append(d.tickets, ticket{rank, i}), ordered && rank > last, rank
+	}
+	if !ordered {
+		d.compare = func(a, b ticket) int { return r.compare(&hits[a.hit], &hits[b.hit]) }
+		d.deal(d.tickets, from, r.Size)
+	}
 	return d
 }
 
@@ -65,11 +73,15 @@ func (r *Request) best(hits []Hit) []Hit {
 		slices.SortFunc(hits, func(a, b Hit) int { return r.compare(&a, &b) })
 		return hits[:min(len(hits), r.Size)]
 	}
+	hits[0], hits[len(hits)-1] = hits[len(hits)-1], hits[0] // which undoes cut, for hits that came in order
 	d := r.newDealer(hits, 0)
 	defer d.release()
 	for i := range d.tickets { // follow each cycle of places once
+		if d.tickets[i].hit == i {
+			continue
+		}
 		first, at := hits[i], i
-		for from := d.tickets[at].hit; from != i && from != at; from = d.tickets[at].hit {
+		for from := d.tickets[at].hit; from != i; from = d.tickets[at].hit {
 			hits[at], d.tickets[at].hit, at = hits[from], at, from
 		}
 		hits[at], d.tickets[at].hit = first, at

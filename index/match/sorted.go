@@ -114,6 +114,9 @@ func (w *worker) narrowToContest(c *contest, base uint32, docs *kernel.Bits) {
 		}
 		return
 	}
+	if w.scorer.estimate().instant { // the fewer documents, the less of the column is read
+		w.scorer.narrow(base, docs)
+	}
 	if c.missing {
 		defer w.leaf.sets.giveBack()
 		defer docs.Or(w.leaf.lacking(w.top.fields[0], base, docs))
