@@ -156,25 +156,25 @@ func mark(marks []uint32, from uint32, at []uint32) {
 
 // collectHashes hashes every value, for those that are too far apart to have a bit each.
 func (a *cardinality) collectHashes(s *scope, v *values, sets []distinct) {
-	s.reserve(8 * min(s.docs, s.slots*2*a.threshold))
-	hash := v.hasher(s.docs)
-	var recent [1024]cell // saves sorting out most repeats
+	s.reserve(8 * min(s.docs, s.slots*a.threshold))
+	hash, listed := v.hasher(s.docs), newRoomyTable(s.Collector, min(s.docs, 2*defaultThreshold))
+	defer func() { cellPools.put(listed.cells) }()
+	defer listed.free()
 	s.scan(false, func(w *worker) stage {
 		return v.stage(w, nil, false, func(b *batch, numbers *vector) {
 			for i, slot := range b.slots {
-				c := cell{key: numbers.at(i), slot: slot, count: 1}
-				if seen := &recent[(uint64(c.key)+uint64(slot)<<32)*0x9e3779b97f4a7c15>>54]; *seen != c {
-					*seen = c
-					if sets[slot].add(hash(c.key)); len(sets[slot].Hashes) >= 2*a.threshold {
-						sets[slot].settle(a.threshold)
+				set, n, before := &sets[slot], numbers.at(i), len(listed.cells)
+				if set.Registers == nil {
+					if listed.add(slot, n, 0); len(listed.cells) == before {
+						continue
 					}
+				}
+				if set.add(hash(n)); len(set.Hashes) > a.threshold {
+					set.useRegisters()
 				}
 			}
 		})
 	})
-	for slot := range sets {
-		sets[slot].settle(a.threshold)
-	}
 }
 
 // hasher returns a function that hashes the value of a number alike on every shard, for about so many calls.

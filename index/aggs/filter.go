@@ -47,6 +47,18 @@ func (a *filter) bind(c *Collector) (pass, error) {
 	return bindFilters(c, []query.Query{a.query}, false, a.subs)
 }
 
+func (a *filter) gauge(c *Collector, name string) (gauge, error) {
+	if a.measure(name) == nil {
+		return nil, nil
+	}
+	q, err := a.query.Compile(c.queryContext())
+	return func(s *scope, each func(int, float64)) {
+		for slot, n := range s.narrow(s.matchingOwn(q).sift(s.windows, true)).sizes {
+			each(slot, float64(n))
+		}
+	}, err
+}
+
 func (c *Collector) compile(queries []query.Query) (compiled []match.Query, err error) {
 	compiled = make([]match.Query, len(queries))
 	for i := 0; i < len(queries) && err == nil; i++ {
@@ -72,7 +84,7 @@ func bindFilters(c *Collector, queries []query.Query, other bool, nodes []*node)
 				results = s.addBucket(results, subs)
 				continue
 			}
-			set := s.matching(q)
+			set := s.matchingOwn(q)
 			if results = s.narrow(set.sift(s.windows, true)).addBucket(results, subs); other {
 				rest = set.sift(rest, false)
 			}

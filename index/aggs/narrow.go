@@ -66,6 +66,36 @@ func (s *scope) matching(q match.Query) docSet {
 	return set
 }
 
+// probeShare is how many times more documents the views need than the scope, for its own to be tried one by one.
+const probeShare = 16
+
+// matchingOwn is matching for a caller that only asks about the scope's documents. It may leave out the others.
+func (s *scope) matchingOwn(q match.Query) docSet {
+	const worthThinning = 8
+	if int64(s.total)*probeShare > int64(match.NewShard(s.Views).Count()) {
+		return s.matching(q)
+	}
+	p, err := match.NewProber(s.Views, match.Bool{Filter: []match.Query{q}}, s.Hits.Stats)
+	check(err)
+	defer p.Close()
+	set := newDocSet(s.Views)
+	s.walk(false, func(own *worker) func(*window) {
+		return func(w *window) {
+			docs, in := *w.bits(), s.Views[w.view].Segment
+			if w.count >= worthThinning {
+				check(p.Thin(in, w.base, &docs))
+			}
+			for _, doc := range docs.Docs(w.base, own.listed[:0]) {
+				holds, err := p.Holds(in, doc)
+				if check(err); holds {
+					set.add(s.Collector, w.view, doc)
+				}
+			}
+		}
+	})
+	return set
+}
+
 // bits returns the window's documents, which must not be changed.
 func (w *window) bits() *kernel.Bits {
 	if w.docs != nil {

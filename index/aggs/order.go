@@ -23,7 +23,7 @@ type measurable interface {
 // A gauge shows a measure of each slot of a scope, without making results.
 type gauge func(s *scope, each func(slot int, value float64))
 
-// A gauged aggregation has a gauge for each name that it has a measure for.
+// A gauged aggregation may have a gauge for a measure, given the rest of its path; if not, that is nil.
 type gauged interface {
 	gauge(c *Collector, name string) (gauge, error)
 }
@@ -127,10 +127,11 @@ func (o order) bindGauges(c *Collector, subs []pass) (gauges []gauge, err error)
 	}
 	gauges = make([]gauge, len(o))
 	for i := 0; i < len(o) && err == nil; i++ {
-		switch by := &o[i]; {
-		case by.gauge != nil:
+		by := &o[i]
+		if by.gauge != nil {
 			gauges[i], err = by.gauge(c)
-		case by.by == bySub:
+		}
+		if by.by == bySub && gauges[i] == nil {
 			gauges[i] = func(s *scope, each func(int, float64)) {
 				results, part := subs[by.sub](s), make([]*result, 1)
 				for slot := range results {

@@ -29,7 +29,10 @@ type maker struct{ *rand.Rand }
 func pick[T any](m maker, choices ...T) T { return choices[m.IntN(len(choices))] }
 
 func toFloat(v any) float64 {
-	if n, ok := v.(int64); ok {
+	switch n := v.(type) {
+	case int:
+		return float64(n)
+	case int64:
 		return float64(n)
 	}
 	return v.(float64)
@@ -93,7 +96,7 @@ func flatten(docs []doc, values func(doc) []any) (all []any) {
 
 func (m maker) aggregation(depth int) twin {
 	if depth >= 3 || m.IntN(4) <= depth {
-		return pick(m, m.stats, m.stats, m.extreme, m.squares, m.ranks, m.valueCount, m.cardinality, m.cardinality, m.percentiles)()
+		return pick(m, m.stats, m.stats, m.filter, m.extreme, m.squares, m.ranks, m.valueCount, m.cardinality, m.cardinality, m.percentiles)()
 	}
 	subs := map[string]twin{}
 	for i := range m.IntN(3) {
@@ -187,6 +190,14 @@ func (m maker) ranks() twin {
 	}}
 }
 
+func (m maker) filter() twin {
+	field := pick(m, "few", "tags", "small", "sizes")
+	value := m.value(field, m.IntN(1000))
+	return twin{object{"filter": object{"term": object{field: value}}}, func(docs, _ []doc) object {
+		return object{"doc_count": len(groupBy(docs, func(d doc) []any { return d[field] })[value])}
+	}}
+}
+
 func distinctOf(all []any) []any {
 	slices.SortFunc(all, compareValues)
 	return slices.Compact(all)
@@ -236,11 +247,12 @@ func (m maker) terms(subs map[string]twin, depth int) twin {
 	if depth == 0 {
 		least = pick(m, 0, 1, 1, 3)
 	}
-	by := pick(m, "_count", "_count", "_key", "o.max")
+	by := pick(m, "_count", "_count", "_count", "_key", "_key", "o.max", "o.max", "o.value", "o.doc_count")
 	options["size"], options["min_doc_count"], options["shard_size"] = size, least, 1_000_000
 	options["order"] = object{by: map[int]string{1: "asc", -1: "desc"}[sign]}
-	if by == "o.max" {
-		subs["o"] = m.stats()
+	figure, bySub := strings.CutPrefix(by, "o.")
+	if bySub {
+		subs["o"] = map[string]func() twin{"max": m.stats, "value": m.valueCount, "doc_count": m.filter}[figure]()
 	}
 	var excluded any
 	if m.IntN(5) == 0 {
@@ -264,8 +276,8 @@ func (m maker) terms(subs map[string]twin, depth int) twin {
 		}
 		maps.DeleteFunc(groups, func(k any, group []doc) bool { return k == excluded || !included(k) || len(group) < least })
 		for k, group := range groups {
-			if rank[k] = float64(len(group)); by == "o.max" {
-				rank[k] = toFloat(cmp.Or(subs["o"].answer(group, live)["max"], any(math.Inf(-1))))
+			if rank[k] = float64(len(group)); bySub {
+				rank[k] = toFloat(cmp.Or(subs["o"].answer(group, live)[figure], any(math.Inf(-1))))
 			}
 		}
 		keys := slices.SortedFunc(maps.Keys(groups), func(a, b any) int {

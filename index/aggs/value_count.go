@@ -14,16 +14,26 @@ type valueCount struct{ source *source }
 func (a *valueCount) bind(c *Collector) (pass, error) {
 	source, err := a.source.bind(c)
 	return func(s *scope) []result {
-		// With every value in one bin, a column of single values is never unpacked.
-		g := s.group(source.columns(s).keyer(&bins{of: func(int64) int64 { return 0 }}, false))
-		defer g.free()
 		summaries, results := make([]summary, s.slots), make([]result, s.slots)
-		for slot := range results {
-			summaries[slot].Count = g.each(slot, new(uint32(1)), func(cell) {})
-			results[slot].Summary = &summaries[slot]
-		}
+		countValues(s, source, func(slot int, n float64) {
+			summaries[slot].Count, results[slot].Summary = int64(n), &summaries[slot]
+		})
 		return results
 	}, err
+}
+
+func (a *valueCount) gauge(c *Collector, _ string) (gauge, error) {
+	source, err := a.source.bind(c)
+	return func(s *scope, each func(int, float64)) { countValues(s.unweighted(), source, each) }, err
+}
+
+func countValues(s *scope, source *boundSource, each func(slot int, n float64)) {
+	// With every value in one bin, a column of single values is never unpacked.
+	counts := s.countDense(source.columns(s).keyer(&bins{of: func(int64) int64 { return 0 }}, false), 1)
+	defer freeCounters(counts)
+	for slot, n := range counts {
+		each(slot, float64(n))
+	}
 }
 
 func (a *valueCount) measure(name string) measure {
