@@ -98,6 +98,16 @@ func (r *columnRange) narrow(base uint32, docs *kernel.Bits) {
 }
 
 func (r *columnRange) probe(docs []uint32, scores []float32) {
+	const worthScanning = 128
+	if len(docs) >= worthScanning && !r.column.Multi() {
+		var matches kernel.Bits
+		matches.Fill(r.docs - windowOf(docs[0]))
+		r.column.Narrow(windowOf(docs[0]), &matches, r.lo, r.hi)
+		for i, doc := range docs {
+			scores[i] = found(matches.Has(doc))
+		}
+		return
+	}
 	for i, doc := range docs {
 		scores[i] = found(r.column.Holds(doc, r.lo, r.hi))
 	}

@@ -2,7 +2,6 @@ package match
 
 import (
 	"iter"
-	"math"
 
 	"github.com/sinan-search/sinan/index/kernel"
 	"github.com/sinan-search/sinan/index/segment"
@@ -26,7 +25,8 @@ type Custom struct {
 	Least float64
 	// Most, if not zero, is a score that the function never exceeds.
 	Most float64
-	// Lift, if set in place of Ceiling, returns the most that the function adds to a score. It may be infinite.
+	// Lift, if set, returns the most that the function adds to what Ceiling allows, or else is all that it gives if it does
+	// not read the score. It may be infinite.
 	Lift func(l Leaf) float64
 	// Rivals, if set, returns a field of numbers, and a sieve that a document which has any must pass to reach a share of
 	// what Lift, Ceiling or else Most allows it.
@@ -44,7 +44,7 @@ type Judge func(doc uint32, score float32) (float32, bool, error)
 type Leaf struct {
 	*segment.Segment
 	leaf  *leaf
-	also  []scorer
+	also  []tried
 	ahead *[]func(docs []uint32, scores []float32)
 }
 
@@ -52,7 +52,32 @@ type Leaf struct {
 func (l Leaf) Ahead(tell func(docs []uint32, scores []float32)) { *l.ahead = append(*l.ahead, tell) }
 
 // Probe returns a document's score under the i-th of Custom.Also, and whether it matches.
-func (l Leaf) Probe(i int, doc uint32) (float32, bool) { return probeOne(l.leaf, l.also[i], doc) }
+func (l Leaf) Probe(i int, doc uint32) (float32, bool) {
+	t := &l.also[i]
+	if t.plain == nil {
+		return probeOne(l.leaf, t.scorer, doc)
+	}
+	if windowOf(doc) != t.base {
+		t.base, t.asked = windowOf(doc), 0
+	}
+	if t.asked++; t.asked < worthNarrowing {
+		return probeOne(l.leaf, t.scorer, doc)
+	}
+	if t.asked == worthNarrowing {
+		t.matches.Fill(l.Count() - t.base)
+		t.plain.narrow(t.base, &t.matches)
+	}
+	ok := t.matches.Has(doc)
+	return [2]float32{0, t.plain.score}[btoi(ok)], ok
+}
+
+// tried is one of Custom.Also in a segment. A plain one finds a window's matches once it is often asked about that.
+type tried struct {
+	scorer      scorer
+	plain       *constant // nil unless it is that, and not costly
+	base, asked uint32
+	matches     kernel.Bits
+}
 
 func probeOne(l *leaf, s scorer, doc uint32) (float32, bool) {
 	if s == nil {
@@ -90,7 +115,11 @@ func (q Custom) weigh(s *scope, boost float32) weight {
 		}
 		bound := Leaf{Segment: l.Segment, leaf: l, ahead: &c.ahead}
 		for _, w := range also {
-			bound.also = append(bound.also, w.scorer(l))
+			t := tried{scorer: w.scorer(l)}
+			if plain, ok := t.scorer.(*constant); ok && !plain.estimate().costly {
+				t.plain = plain
+			}
+			bound.also = append(bound.also, t)
 		}
 		judge, err := q.Bind(bound)
 		if check(err); judge == nil {
@@ -137,8 +166,9 @@ type custom struct {
 func (c *custom) setLift(lift float64, onScore bool) {
 	switch {
 	case !(lift > 0 && lift < unbounded):
+		c.ceiling = 0
 	case onScore:
-		c.ceiling, c.lift = rounding*float64(c.boost), lift
+		c.lift = lift * float64(btoi(c.ceiling > 0))
 	default:
 		c.most = lift
 	}
@@ -189,10 +219,15 @@ func (c *custom) rescore(docs []uint32, scores []float32) {
 			continue
 		}
 		score, ok, err := c.judge(doc, scores[i])
-		if check(err); ok && (score < 0 || math.IsNaN(float64(score))) {
+		if check(err); ok && !(score >= 0) {
 			check(apierr.IllegalArgument("a function gave the invalid score [%v]; a score must not be negative", score))
 		}
-		if scores[i] = miss; ok {
+		switch boosted := score * c.boost; {
+		case !ok:
+			scores[i] = miss
+		case boosted > 0 && boosted < unbounded && score < unbounded:
+			scores[i] = boosted
+		default:
 			scores[i] = max(0, min(min(score, unbounded)*c.boost, unbounded)) // and never -0, whose bits would sort wrongly
 		}
 	}

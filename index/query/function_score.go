@@ -186,8 +186,13 @@ func (q *functionScore) compile(s *scope) (match.Query, error) {
 	case product:
 		custom.Least = float64(q.minScore / factor)
 		custom.Ceiling = func(l match.Leaf) float64 { return q.ceiling(l, functions) }
-	case sum, last:
-		custom.Lift = func(l match.Leaf) float64 { return q.ceiling(l, functions) / float64(factor) }
+	case sum, average, last:
+		part := 1.0
+		if q.boostMode == average {
+			part = 0.5
+		}
+		custom.Ceiling = func(match.Leaf) float64 { return part }
+		custom.Lift = func(l match.Leaf) float64 { return part * q.ceiling(l, functions) / float64(factor) }
 	}
 	for i, f := range functions {
 		if custom.Rivals == nil && filters[i] < 0 && (q.scoreMode == product || len(functions) == 1 && q.scoreMode == first) {
@@ -260,7 +265,10 @@ func (b *boundFunctions) score(doc uint32, score float32) (float32, error) {
 	case b.scoreMode == average:
 		total /= weights
 	}
-	if total = b.boostMode.add(float64(score), min(total, b.maxBoost)); b.boostMode == average {
+	if total > b.maxBoost {
+		total = b.maxBoost
+	}
+	if total = b.boostMode.add(float64(score), total); b.boostMode == average {
 		total /= 2
 	}
 	if !(total >= 0) {

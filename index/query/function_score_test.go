@@ -30,7 +30,7 @@ func TestCeilingsLoseNoHit(t *testing.T) {
 		}
 	}
 	for _, inner := range []string{words, `{"match_all":{}}`} {
-		for _, mode := range []string{"multiply", "sum", "replace"} {
+		for _, mode := range []string{"multiply", "sum", "avg", "replace"} {
 			for _, function := range []string{
 				`"field_value_factor":{"field":"n","factor":0.001}`, `"field_value_factor":{"field":"n","modifier":"reciprocal"},"weight":3`,
 				`"field_value_factor":{"field":"n","modifier":"log1p"}`, `"field_value_factor":{"field":"n","modifier":"square","factor":-1}`,

@@ -21,10 +21,11 @@ type randomScore struct{ seed, field string }
 func (r randomScore) compile(s *scope) (compiledFunction, error) {
 	if r.seed == "" {
 		s.Scripts.Taint.Add()
-		r.seed = strconv.FormatInt(s.Now, 10)
+		if r.seed = strconv.FormatInt(s.Now, 10); r.field == "" {
+			return compiledFunction{most: atMostOne, bind: func(l match.Leaf) computation { return shuffled(l, s.Now) }}, nil
+		}
 	}
 	seed, nested := xxh3.HashString(s.Index+"/"+r.seed), s.Nested != ""
-	uniform := func(key []byte) (float64, error) { return float64(xxh3.HashSeed(key, seed)>>40) / (1 << 24), nil }
 	if r.field == "" || r.field == "_id" || r.field == "_seq_no" {
 		return compiledFunction{most: atMostOne, bind: func(l match.Leaf) computation {
 			var key []byte
@@ -34,7 +35,7 @@ func (r randomScore) compile(s *scope) (compiledFunction, error) {
 				} else {
 					key = l.AppendID(key[:0], doc)
 				}
-				return uniform(key)
+				return uniform(key, seed)
 			}
 		}}, nil
 	}
@@ -55,7 +56,22 @@ func (r randomScore) compile(s *scope) (compiledFunction, error) {
 			default:
 				key = binary.LittleEndian.AppendUint64(key[:0], uint64(values[0]))
 			}
-			return uniform(key)
+			return uniform(key, seed)
 		}
 	}}, f.CheckColumn()
+}
+
+// shuffled hashes where a document is, which is quicker than reading its id, and will do where no search can be repeated.
+func shuffled(l match.Leaf, now int64) computation {
+	uid := l.UID()
+	seed := xxh3.HashSeed(uid[:], uint64(now))
+	var key [4]byte
+	return func(doc uint32, _ float32) (float64, error) {
+		binary.LittleEndian.PutUint32(key[:], doc)
+		return uniform(key[:], seed)
+	}
+}
+
+func uniform(key []byte, seed uint64) (float64, error) {
+	return float64(xxh3.HashSeed(key, seed)>>40) / (1 << 24), nil
 }

@@ -97,8 +97,9 @@ func (c *Column) Narrow(base uint32, docs *kernel.Bits, lo, hi int64) {
 		}
 		return
 	}
-	for i := range c.blocksOf(base) {
-		b := c.values.block(base/BlockRows + i)
+	var b Block
+	for i, h := range c.values.heads[base/BlockRows:][:c.blocksOf(base)] {
+		b.Min, b.Max, b.data, b.width = h.min, h.max, c.values.data[h.where>>8:], uint8(h.where) // in place, as a copy stalls
 		b.narrow(docs[i*blockWords:][:blockWords], lo, hi)
 	}
 }

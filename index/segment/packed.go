@@ -78,7 +78,7 @@ func (b *Block) narrow(rows []uint64, lo, hi int64) {
 	case lo > hi:
 		clear(rows)
 	case lo == b.Min && hi == b.Max:
-	case b.width != wide && kernel.Count(rows) <= fewRows:
+	case b.width != wide && rows[0] != math.MaxUint64 && kernel.Count(rows) <= fewRows:
 		for i, w := range rows {
 			for ; w != 0; w &= w - 1 {
 				bit := bits.TrailingZeros64(w) % 64
