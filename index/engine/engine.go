@@ -115,6 +115,10 @@ func Open(opts Options) (*Engine, error) {
 	if e.latest, err = e.store.read(nil); err != nil {
 		return nil, errors.Join(err, e.store.close())
 	}
+	if err = e.latest.commit.reaches(checkpoint, opts.Dir); err != nil { // scorch passes over what it now fails to open
+		e.latest.Release()
+		return nil, errors.Join(err, e.store.close())
+	}
 	close(e.tail)
 	e.applied, e.cut = e.latest.commit.SeqNo, e.latest.commit.SeqNo
 	e.refreshed.Store(e.applied)

@@ -77,8 +77,12 @@ func verify(disk vfs.Disk, dir string) (checkpoint int64, err error) {
 }
 
 func verifyIndex(dir string, checkpoint int64) error {
-	if _, err := os.Stat(filepath.Join(dir, rootFile)); err != nil {
+	root, err := os.ReadFile(filepath.Join(dir, rootFile))
+	if err != nil {
 		return err
+	}
+	if !soundRoot(root) {
+		return fmt.Errorf("%w: the pages of %s do not fit together", ErrCorrupt, filepath.Join(dir, rootFile))
 	}
 	var unopened error
 	index, err := openScorch(dir, true, map[string]any{verifyKey: func(err error) { unopened = errors.Join(unopened, err) }})
@@ -113,9 +117,8 @@ func verifySnapshot(dir string, snapshot *scorch.IndexSnapshot, checkpoint int64
 		return err
 	}
 	defer r.Release()
-	root := filepath.Join(dir, rootFile)
-	if r.commit.SeqNo < checkpoint {
-		return fmt.Errorf("%w: %s ends at operation %d, but %d was flushed", ErrCorrupt, root, r.commit.SeqNo, checkpoint)
+	if err := r.commit.reaches(checkpoint, dir); err != nil {
+		return err
 	}
 	var digest uint64
 	for _, v := range r.Views {
@@ -126,7 +129,14 @@ func verifySnapshot(dir string, snapshot *scorch.IndexSnapshot, checkpoint int64
 		}
 	}
 	if digest != r.commit.Digest {
-		return fmt.Errorf("%w: %s does not list the documents that were committed", ErrCorrupt, root)
+		return fmt.Errorf("%w: %s does not list the documents that were committed", ErrCorrupt, filepath.Join(dir, rootFile))
+	}
+	return nil
+}
+
+func (c commit) reaches(checkpoint int64, dir string) error {
+	if c.SeqNo < checkpoint {
+		return fmt.Errorf("%w: %s ends at operation %d, but %d was flushed", ErrCorrupt, filepath.Join(dir, rootFile), c.SeqNo, checkpoint)
 	}
 	return nil
 }
