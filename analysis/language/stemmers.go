@@ -137,8 +137,11 @@ func filtered(filters ...bleve.TokenFilter) Func {
 }
 
 func appendPorter(dst, term []byte) []byte {
-	if string(term) == "eed" || string(term) == "eeds" { // the library misses a suffix that is the whole word
+	switch string(term) { // the library misses a suffix that is the whole word
+	case "eed", "eeds":
 		return append(dst, "eed"...)
+	case "ies", "sses":
+		return append(dst, term[:len(term)-2]...)
 	}
 	return append(dst, string(porter.StemWithoutLowerCasing(bytes.Runes(term)))...)
 }
