@@ -51,6 +51,9 @@ type Leaf struct {
 // Ahead has tell shown each batch of documents, with their scores, before the Judge gets them. Call it during Bind.
 func (l Leaf) Ahead(tell func(docs []uint32, scores []float32)) { *l.ahead = append(*l.ahead, tell) }
 
+// MarkErratic says that the Judge may answer differently each time it gets a document. Call it during Bind.
+func (l Leaf) MarkErratic() { l.leaf.erratic = true }
+
 // Probe returns a document's score under the i-th of Custom.Also, and whether it matches.
 func (l Leaf) Probe(i int, doc uint32) (float32, bool) {
 	t := &l.also[i]

@@ -57,7 +57,7 @@ func (q Nested) weigh(s *scope, boost float32) weight {
 		own := l.below.take()
 		own.enter(below.views[l.index], l.index)
 		j := &join{objects: objects, above: l, leaf: own, scorer: inner.scorer(own), mode: q.Mode, scoring: boost > 0}
-		if j.scorer == nil {
+		if l.erratic = l.erratic || own.erratic; j.scorer == nil {
 			return nil
 		}
 		joined := joined{newWindowed(l, j, 0), j}

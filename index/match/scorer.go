@@ -112,7 +112,8 @@ func (s *stock[T]) giveBack() { s.used-- }
 // A leaf is one goroutine's place in one segment, with the buffers that its scorers borrow.
 type leaf struct {
 	segment.View
-	index int // into scope.views
+	index   int  // into scope.views
+	erratic bool // some scorer may not give a document the same score twice
 
 	opened       []opened
 	below        stock[leaf] // in nested objects
@@ -143,7 +144,8 @@ func (l *leaf) enter(view segment.View, index int) {
 	for _, below := range l.below.items[:l.below.used] {
 		below.enter(segment.View{}, 0)
 	}
-	l.View, l.index, l.opened, l.cursors.used, l.windows.used, l.below.used = view, index, nil, 0, 0, 0
+	l.View, l.index, l.erratic, l.opened = view, index, false, nil
+	l.cursors.used, l.windows.used, l.below.used = 0, 0, 0
 }
 
 func (l *leaf) release() {

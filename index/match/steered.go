@@ -29,7 +29,7 @@ func (c *custom) assuredBy(whole scorer, k int, known float32) float32 {
 	const mostWindows = 4
 	l := c.leaf
 	column, best := c.steering()
-	if column == nil {
+	if column == nil || l.erratic || k > mostInHeap {
 		return known
 	}
 	var bases [mostWindows]uint32
@@ -47,7 +47,7 @@ func (c *custom) assuredBy(whole scorer, k int, known float32) float32 {
 	b := l.batches.take()
 	defer l.batches.giveBack()
 	var scores []float32 // the best so far, ascending
-	for i := 0; i < n && len(scores) < k && k <= mostInHeap; i++ {
+	for i := 0; i < n && len(scores) < k; i++ {
 		live := l.start(bases[i], nil)
 		if l.Deleted != nil {
 			live.AndNot(&l.Deleted[bases[i]/kernel.Window])

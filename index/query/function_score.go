@@ -115,6 +115,9 @@ func parseFunctionScore(o *jsonx.Object, r *reader) clause {
 	if len(q.functions) == 1 && isAll(q.functions[0].filter) {
 		q.scoreMode = first
 	}
+	if len(q.functions) == 0 {
+		q.boostMode = product // the query's score stands
+	}
 	return c
 }
 
@@ -151,7 +154,7 @@ func (q *functionScore) compile(s *scope) (match.Query, error) {
 	if err != nil || len(q.functions) == 0 && q.minScore <= 0 {
 		return inner, err
 	}
-	custom := match.Custom{Query: inner, NeedsScore: q.boostMode != last || len(q.functions) == 0, Rejects: q.minScore > 0}
+	custom := match.Custom{Query: inner, NeedsScore: q.boostMode != last, Rejects: q.minScore > 0}
 	functions, filters := make([]compiledFunction, len(q.functions)), make([]int, len(q.functions))
 	for i, f := range q.functions {
 		if f.function != nil {

@@ -40,6 +40,9 @@ func TestCeilingsLoseNoHit(t *testing.T) {
 			}
 		}
 	}
+	for _, mode := range []string{"multiply", "sum", "avg", "replace"} { // without a function there is nothing to combine
+		bodies = append(bodies, fmt.Sprintf(`{"function_score":{"query":{"match":{"t":{"query":"a b","boost":9}}},"boost_mode":%q,"min_score":0.1}}`, mode))
+	}
 	for _, origin := range []string{"999990000000", "1000008192000", "1000090000000"} {
 		near := `{"distance_feature":{"field":"d","origin":"` + origin + `","pivot":"1h"}}`
 		decay := `{"function_score":{"query":` + words + `,"gauss":{"d":{"origin":"` + origin + `","scale":"9h"}}}}`
@@ -61,6 +64,36 @@ func TestCeilingsLoseNoHit(t *testing.T) {
 		}
 		if !slices.EqualFunc(hits[0], hits[1], func(a, b match.Hit) bool { return a.Doc == b.Doc && a.Score == b.Score }) {
 			t.Errorf("%s: the best ten differ", body)
+		}
+	}
+}
+
+// A boost for recency scores some documents ahead of the search, which says nothing of what they get the next time.
+func TestRandomScriptsBesideARecencyBoostFillThePage(t *testing.T) {
+	sources := make([]string, 9000)
+	for i := range sources {
+		sources[i] = fmt.Sprintf(`{"d":%d,"o":{"n":1}}`, 1e12+1000*i)
+	}
+	x := indexOf(t, mapping.Settings{}, `{"properties":{"d":{"type":"date"},"o":{"type":"nested","properties":{"n":{"type":"long"}}}}}`, sources)
+	const (
+		near   = `{"distance_feature":{"field":"d","origin":"1000006000000","pivot":"1s"}}`
+		jitter = `{"script_score":{"query":{"match_all":{}},"script":"Math.random() / 5"}}`
+	)
+	for _, body := range []string{
+		`{"bool":{"must":` + near + `,"should":` + jitter + `}}`,
+		`{"bool":{"must":` + near + `,"should":{"nested":{"path":"o","query":` + jitter + `}}}}`,
+		`{"bool":{"must":` + near + `,"filter":{"script":{"script":"Math.random() < 0.5"}}}}`,
+		`{"function_score":{"query":` + jitter + `,"exp":{"d":{"origin":"1000006000000","scale":"5s"}}}}`,
+	} {
+		q, err := x.compile(body)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for range 20 {
+			if result, err := match.Search(t.Context(), x.views, &match.Request{Query: q, Size: 10}); err != nil || len(result.Hits) != 10 {
+				t.Errorf("%s: %d hits, want 10; %v", body, len(result.Hits), err)
+				break
+			}
 		}
 	}
 }

@@ -35,10 +35,18 @@ func (s *scope) program(source *script.Script, use script.Context) (*script.Prog
 	return source.Compile(use, env)
 }
 
+// runnerIn binds a script to the segment that a Judge works on.
+func runnerIn(l match.Leaf, program *script.Program) *script.Runner {
+	if program.Erratic() {
+		l.MarkErratic()
+	}
+	return program.Bind(l.Segment)
+}
+
 func (q scripted) compile(s *scope) (match.Query, error) {
 	program, err := s.program(q.script, script.Filter)
 	return satisfying(match.All{}, func(l match.Leaf) func(doc uint32) (bool, error) {
-		runner := program.Bind(l.Segment)
+		runner := runnerIn(l, program)
 		l.Ahead(runner.Ahead)
 		return runner.Bool
 	}), cmp.Or(s.expensive("[script] queries"), err)

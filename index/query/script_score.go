@@ -55,7 +55,7 @@ func (f scriptFunction) compile(s *scope) (compiledFunction, error) {
 		return compiledFunction{}, err
 	}
 	return compiledFunction{needsScore: program.NeedsScore(), bind: func(l match.Leaf) computation {
-		runner := program.Bind(l.Segment)
+		runner := runnerIn(l, program)
 		l.Ahead(runner.Ahead)
 		return func(doc uint32, score float32) (float64, error) {
 			value, err := runner.Float(doc, score)

@@ -75,7 +75,7 @@ func (q *termsSet) needed(s *scope) (_ func(l match.Leaf) computation, invariant
 	if q.countScript != nil {
 		program, err := s.program(q.countScript, script.Filter)
 		return func(l match.Leaf) computation {
-			runner := program.Bind(l.Segment)
+			runner := runnerIn(l, program)
 			runner.SetParam("num_terms", script.LongValue(int64(len(q.values))))
 			return runner.Float
 		}, err == nil && program.Invariant(), err

@@ -183,6 +183,9 @@ func (s *Script) Compile(c Context, env Env) (*Program, error) {
 // NeedsScore reports whether the script reads _score.
 func (p *Program) NeedsScore() bool { return p.needsScore }
 
+// Erratic reports whether the script reads the clock or draws random numbers.
+func (p *Program) Erratic() bool { return p.erratic }
+
 // explain makes a fault into an error that points at its place in the source.
 func (u *unit) explain(phase string, e *fault) error {
 	const around = 25
