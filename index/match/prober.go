@@ -45,18 +45,25 @@ func NewProber(views []segment.View, q Query, stats *Stats) (*Prober, error) {
 	return p, guarded(func() { p.weight = q.weigh(p.scope, 1) })
 }
 
+// guarded drops the leaf after an error, as what that has lent will not come back.
+func (p *Prober) guarded(work func()) error {
+	err := guarded(work)
+	if err != nil {
+		p.leaf = nil
+	}
+	return err
+}
+
 // Probe returns the score of a document of one of the views, and whether it matches.
 func (p *Prober) Probe(s *segment.Segment, doc uint32) (score float32, ok bool, err error) {
-	if err = guarded(func() { score, ok = p.probe(s, doc) }); err != nil {
-		p.leaf = nil // what it has lent will not come back
-	}
+	err = p.guarded(func() { score, ok = p.probe(s, doc) })
 	return score, ok, err
 }
 
 // Score sets scores to those of some documents of one of the views; zero where they do not match.
 // It works on ascending runs of them at once.
 func (p *Prober) Score(s *segment.Segment, docs []uint32, scores []float32) error {
-	err := guarded(func() {
+	return p.guarded(func() {
 		if p.enter(s); p.scorer == nil {
 			clear(scores[:len(docs)])
 			return
@@ -78,10 +85,6 @@ func (p *Prober) Score(s *segment.Segment, docs []uint32, scores []float32) erro
 			docs, scores = docs[n:], scores[n:]
 		}
 	})
-	if err != nil {
-		p.leaf = nil
-	}
-	return err
 }
 
 // worthNarrowing is how many probes cost about what finding all the matches of a window costs.
@@ -100,14 +103,14 @@ func (p *Prober) Holds(s *segment.Segment, doc uint32) (ok bool, err error) {
 	}
 	if p.asked++; p.asked == worthNarrowing {
 		p.matches.Fill(s.Count() - p.base)
-		err = guarded(func() { p.scorer.narrow(p.base, &p.matches) })
+		err = p.guarded(func() { p.scorer.narrow(p.base, &p.matches) })
 	}
 	return ok, err
 }
 
 // Thin drops the documents of the window at base that do not match, unless finding them is costly.
 func (p *Prober) Thin(s *segment.Segment, base uint32, docs *kernel.Bits) error {
-	return guarded(func() {
+	return p.guarded(func() {
 		if p.enter(s); p.scorer == nil {
 			*docs = kernel.Bits{}
 		} else if !docs.Empty() && !p.scorer.estimate().costly {
