@@ -15,6 +15,7 @@ import (
 type scan struct {
 	docs    []segmenttest.Doc
 	docFreq map[[2]string]uint64
+	places  map[[2]string][]int // the document of each occurrence of a field's term
 	stats   map[string]*fieldStats
 	lengths map[string][]uint32
 	totals  map[string]uint64
@@ -23,14 +24,21 @@ type scan struct {
 
 // newScan scores docs by the statistics of the live ones.
 func newScan(docs, live []segmenttest.Doc) *scan {
-	s := &scan{docs: docs, docFreq: map[[2]string]uint64{}, stats: map[string]*fieldStats{}, lengths: map[string][]uint32{}, totals: map[string]uint64{}}
+	s := &scan{
+		docs: docs, docFreq: map[[2]string]uint64{}, places: map[[2]string][]int{},
+		stats: map[string]*fieldStats{}, lengths: map[string][]uint32{}, totals: map[string]uint64{},
+	}
 	for _, field := range slices.Concat(segmenttest.Texts, segmenttest.Keywords, []string{"part.text", "part.bit.text"}) {
 		stats, total := &fieldStats{}, uint64(0)
 		termsOf := func(d segmenttest.Doc) []string {
 			return slices.DeleteFunc(slices.Sorted(slices.Values(d.Terms[field])), func(t string) bool { return t == "" })
 		}
-		for _, d := range docs {
-			s.lengths[field] = append(s.lengths[field], uint32(len(termsOf(d))))
+		for i, d := range docs {
+			terms := termsOf(d)
+			for _, term := range terms {
+				s.places[[2]string{field, term}] = append(s.places[[2]string{field, term}], i)
+			}
+			s.lengths[field] = append(s.lengths[field], uint32(len(terms)))
 			if slices.Contains(segmenttest.Keywords, field) {
 				s.lengths[field][len(s.lengths[field])-1] = 1
 			}
@@ -51,7 +59,28 @@ func newScan(docs, live []segmenttest.Doc) *scan {
 	return s
 }
 
-func (s *scan) bm25(field string, terms []PhraseTerm, boost float32, freq func(words []string) float32) []float32 {
+// occurrences returns how often each document holds some terms.
+func (s *scan) occurrences(field string, terms ...[]byte) []float32 {
+	counts := make([]float32, len(s.docs))
+	for _, term := range terms {
+		for _, i := range s.places[[2]string{field, string(term)}] {
+			counts[i]++
+		}
+	}
+	return counts
+}
+
+// among replaces each count that is not zero with a frequency in that document's words.
+func (s *scan) among(counts []float32, field string, freq func(words []string) float32) []float32 {
+	for i, n := range counts {
+		if n > 0 {
+			counts[i] = freq(s.docs[i].Terms[field])
+		}
+	}
+	return counts
+}
+
+func (s *scan) bm25(field string, terms []PhraseTerm, boost float32, freqs []float32) []float32 {
 	idf := 0.0
 	for _, t := range terms {
 		for _, term := range append([][]byte{t.Term}, t.Or...) {
@@ -60,36 +89,35 @@ func (s *scan) bm25(field string, terms []PhraseTerm, boost float32, freq func(w
 			}
 		}
 	}
-	return s.each(func(i int, d segmenttest.Doc) float32 {
-		f := freq(d.Terms[field])
-		if f == 0 {
+	return s.each(func(i int, _ segmenttest.Doc) float32 {
+		if freqs[i] == 0 {
 			return miss
 		}
-		return kernel.BM25(boost*float32(idf), f, segment.InverseNorm(segment.EncodeNorm(s.lengths[field][i]), s.stats[field].averageLength))
+		return kernel.BM25(boost*float32(idf), freqs[i], segment.InverseNorm(segment.EncodeNorm(s.lengths[field][i]), s.stats[field].averageLength))
 	})
 }
 
 func (s *scan) combined(q Combined, boost float32) []float32 {
-	stats, total, docFreq := &fieldStats{}, 0.0, uint64(0)
+	stats, total, docFreq, freqs := &fieldStats{}, 0.0, uint64(0), make([]float32, len(s.docs))
 	for k, field := range q.Fields {
 		stats.docs, total = max(stats.docs, s.stats[field].docs), total+float64(q.Weights[k])*float64(s.totals[field])
 		for _, term := range q.Terms {
+			for i, n := range s.occurrences(field, term) {
+				freqs[i] += q.Weights[k] * n
+			}
 			docFreq = max(docFreq, s.docFreq[[2]string{field, string(term)}])
 		}
 	}
-	return s.each(func(i int, d segmenttest.Doc) float32 {
-		var freq, length float32
-		for k, field := range q.Fields {
-			for _, term := range q.Terms {
-				freq += q.Weights[k] * phraseFrequency(Phrase{Terms: []PhraseTerm{{Term: term}}}, d.Terms[field])
-			}
-			length += q.Weights[k] * float32(segment.DecodeNorm(segment.EncodeNorm(s.lengths[field][i])))
-		}
-		if freq == 0 {
+	return s.each(func(i int, _ segmenttest.Doc) float32 {
+		if freqs[i] == 0 {
 			return miss
 		}
+		var length float32
+		for k, field := range q.Fields {
+			length += q.Weights[k] * float32(segment.DecodeNorm(segment.EncodeNorm(s.lengths[field][i])))
+		}
 		average := segment.AverageLength(uint64(total), stats.docs)
-		return kernel.BM25(boost*stats.idf(docFreq), freq, segment.InverseNorm(segment.EncodeNorm(uint32(length+0.5)), average))
+		return kernel.BM25(boost*stats.idf(docFreq), freqs[i], segment.InverseNorm(segment.EncodeNorm(uint32(length+0.5)), average))
 	})
 }
 
@@ -106,9 +134,14 @@ func (s *scan) where(boost float32, holds func(i int, d segmenttest.Doc) bool) [
 }
 
 func (s *scan) whereTerm(field string, boost float32, holds func([]byte) bool) []float32 {
-	return s.where(boost, func(_ int, d segmenttest.Doc) bool {
-		return slices.ContainsFunc(d.Terms[field], func(t string) bool { return t != "" && holds([]byte(t)) })
-	})
+	var terms [][]byte
+	for key := range s.places {
+		if key[0] == field && holds([]byte(key[1])) {
+			terms = append(terms, []byte(key[1]))
+		}
+	}
+	counts := s.occurrences(field, terms...)
+	return s.where(boost, func(i int, _ segmenttest.Doc) bool { return counts[i] > 0 })
 }
 
 func (s *scan) whereNumber(field string, boost float32, holds func(int64) bool) []float32 {
@@ -169,13 +202,14 @@ func (s *scan) positional(q Positional, boost float32) []float32 {
 		}
 		return freq
 	}
+	field := q.Words[0].Field
+	freqs := s.among(s.occurrences(field, slices.Concat(q.Words[0].Terms, q.Words[1].Terms, q.Words[2].Terms)...), field, frequency)
 	if q.Field != "" {
 		terms := slices.CompactFunc(slices.SortedFunc(slices.Values(q.Scored[0].Terms), bytes.Compare), bytes.Equal)
-		return s.bm25(q.Field, []PhraseTerm{{Term: terms[0], Or: terms[1:]}}, boost, frequency)
+		return s.bm25(q.Field, []PhraseTerm{{Term: terms[0], Or: terms[1:]}}, boost, freqs)
 	}
-	return s.each(func(_ int, d segmenttest.Doc) float32 {
-		freq := frequency(d.Terms[q.Words[0].Field])
-		return []float32{miss, boost * (1 - 1/(1+freq))}[btoi(freq > 0)]
+	return s.each(func(i int, _ segmenttest.Doc) float32 {
+		return []float32{miss, boost * (1 - 1/(1+freqs[i]))}[btoi(freqs[i] > 0)]
 	})
 }
 
@@ -217,7 +251,7 @@ func (s *scan) scores(q Query, boost float32) []float32 {
 		inner := s.scores(q.Query, 1)
 		return s.where(boost, func(i int, _ segmenttest.Doc) bool { return inner[i] != miss })
 	case Term:
-		return s.scores(Phrase{Field: q.Field, Terms: []PhraseTerm{{Term: q.Term}}}, boost)
+		return s.bm25(q.Field, []PhraseTerm{{Term: q.Term}}, boost, s.occurrences(q.Field, q.Term))
 	case Nested:
 		return s.nested(q, boost)
 	case Custom:
@@ -230,18 +264,19 @@ func (s *scan) scores(q Query, boost float32) []float32 {
 		commonest := slices.MaxFunc(q.Terms, func(a, b []byte) int {
 			return int(s.docFreq[[2]string{q.Field, string(a)}]) - int(s.docFreq[[2]string{q.Field, string(b)}])
 		})
-		return s.bm25(q.Field, []PhraseTerm{{Term: commonest}}, boost, func(words []string) (freq float32) {
-			for _, term := range q.Terms {
-				freq += phraseFrequency(Phrase{Terms: []PhraseTerm{{Term: term}}}, words)
-			}
-			return freq
-		})
+		return s.bm25(q.Field, []PhraseTerm{{Term: commonest}}, boost, s.occurrences(q.Field, q.Terms...))
 	case Positional:
 		return s.positional(q, boost)
 	case Combined:
 		return s.combined(q, boost)
 	case Phrase:
-		return s.bm25(q.Field, q.Terms, boost, func(words []string) float32 { return phraseFrequency(q, words) })
+		holders := s.where(1, func(int, segmenttest.Doc) bool { return true })
+		for _, t := range q.Terms {
+			for i, n := range s.occurrences(q.Field, append([][]byte{t.Term}, t.Or...)...) {
+				holders[i] *= n
+			}
+		}
+		return s.bm25(q.Field, q.Terms, boost, s.among(holders, q.Field, func(words []string) float32 { return phraseFrequency(q, words) }))
 	case Terms:
 		return s.whereTerm(q.Field, boost, func(t []byte) bool {
 			return slices.ContainsFunc(q.Terms, func(u []byte) bool { return bytes.Equal(t, u) })
