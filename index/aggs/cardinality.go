@@ -121,8 +121,8 @@ func markCounted(s *scope, k *keyer, width int, marks []uint32) {
 	}
 	if s.route != nil || len(s.windows) <= 2*firstWindows {
 		count(s)
-	} else if !count(s.rootScope(s.windows[:firstWindows]).unweighted()) {
-		count(s.rootScope(s.windows[firstWindows:]).unweighted())
+	} else if !count(s.narrow(s.windows[:firstWindows])) {
+		count(s.narrow(s.windows[firstWindows:]))
 	}
 }
 

@@ -39,7 +39,7 @@ func (s *scope) among(promises []promise) *scope {
 	for i := range promises {
 		windows[i] = promises[i].window
 	}
-	return s.rootScope(windows)
+	return s.narrow(windows)
 }
 
 // extremes is summarise for when only the least value of each slot is wanted, or with desc the greatest, and a Count

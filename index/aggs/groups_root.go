@@ -27,7 +27,7 @@ func (s *scope) without(skip func(view int) bool) *scope {
 	if !slices.Contains(skipped, true) {
 		return s
 	}
-	return s.rootScope(slices.DeleteFunc(slices.Clone(s.windows), func(w window) bool { return skipped[w.view] }))
+	return s.narrow(slices.DeleteFunc(slices.Clone(s.windows), func(w window) bool { return skipped[w.view] }))
 }
 
 // countTerms takes the counts of segments that match whole from their dictionaries, and returns the rest of the scope.

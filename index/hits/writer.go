@@ -65,8 +65,11 @@ type doc struct {
 
 	whole, shown []byte // its source, and what the mapping shows of that; a nested object's is wrapped in its path
 	values       [2]*jsonx.Value
-	parsers      *[2]fastjson.Parser // nil until an inner hit needs them
+	parsers      *[2]fastjson.Parser // nil unless a Writer lends them
 }
+
+// maxPooledSource is the largest source whose tree a pooled Writer keeps the memory of.
+const maxPooledSource = 64 << 10
 
 // parsed does not check the source, as its writing did.
 func (d *doc) parsed(whole bool) (_ *jsonx.Value, err error) {
@@ -75,10 +78,11 @@ func (d *doc) parsed(whole bool) (_ *jsonx.Value, err error) {
 		which, text = 1, d.whole
 	}
 	if d.values[which] == nil && text != nil {
-		if d.parsers == nil {
-			d.parsers = new([2]fastjson.Parser)
+		if d.parsers == nil || len(text) > maxPooledSource {
+			d.values[which], err = fastjson.ParseBytes(text)
+		} else {
+			d.values[which], err = d.parsers[which].ParseBytes(text)
 		}
-		d.values[which], err = d.parsers[which].ParseBytes(text)
 	}
 	return d.values[which], err
 }
