@@ -18,8 +18,8 @@ import (
 // busy is the idleSince of a connection that has a request, or has been dropped.
 const busy = 0
 
-// linger is how long a connection that is closing still reads. To close with bytes unread would reset it, and the client
-// could lose the answer.
+// linger is how long a connection that is closing waits for more to read. To close with bytes unread would reset it, and
+// the client could lose the answer.
 const linger = 500 * time.Millisecond
 
 // A conn is one client's connection. Only drop and dropIfIdle are for other goroutines.
@@ -136,8 +136,10 @@ func (c *conn) exchange() bool {
 	c.answer.reset(r, c.attachBody(r))
 	c.server.Handler.ServeHTTP(&c.answer, r)
 	c.answer.finish()
-	if c.answer.last {
-		c.hangUp(c.answer.body.unread())
+	if c.answer.body.unread() {
+		c.hangUp(c.server.Stall) // many clients read nothing until they have sent all
+	} else if c.answer.last {
+		c.hangUp(0)
 	}
 	return !c.answer.last
 }
@@ -147,16 +149,22 @@ func (c *conn) refuse(status int, reason string) {
 	c.answer.reset(&http.Request{Close: true}, nil)
 	c.server.Refuse(&c.answer, status, reason)
 	c.answer.finish()
-	c.hangUp(true)
+	c.hangUp(linger)
 }
 
-// hangUp tells the client that no more will come. If that may still be sending, it lingers.
-func (c *conn) hangUp(sending bool) {
+// hangUp tells the client that no more will come. It discards what that still sends, for about patience at most.
+func (c *conn) hangUp(patience time.Duration) {
 	if secured, ok := c.stream.(*tls.Conn); ok {
 		_ = secured.CloseWrite()
 	}
-	if tcp, ok := c.socket.Conn.(*net.TCPConn); ok && sending && tcp.CloseWrite() == nil {
+	if tcp, ok := c.socket.Conn.(*net.TCPConn); !ok || patience == 0 || tcp.CloseWrite() != nil {
+		return
+	}
+	discarded := make([]byte, 32<<10)
+	for end := time.Now().Add(patience); time.Now().Before(end); {
 		c.socket.allow(linger)
-		_, _ = io.Copy(io.Discard, c.socket)
+		if _, err := c.socket.Read(discarded); err != nil {
+			return
+		}
 	}
 }

@@ -59,6 +59,15 @@ func (f *fixture) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case "/slow":
 		time.Sleep(3 * watchAfter)
 		_, _ = fmt.Fprint(w, r.Context().Err())
+	case "/pausing":
+		size, _ := r.Body.Read(make([]byte, 1))
+		f.waiting <- struct{}{}
+		time.Sleep(f.Stall + f.Stall/4)
+		rest, err := io.Copy(io.Discard, r.Body)
+		_, _ = fmt.Fprint(w, size+int(rest), err)
+	case "/whole":
+		size, err := io.ReadFull(r.Body, make([]byte, 1<<20))
+		_, _ = fmt.Fprint(w, size, err)
 	case "/panic":
 		panic("in a handler")
 	default:
@@ -214,6 +223,41 @@ func TestALargeUnreadBodyEndsTheConnectionAfterTheAnswer(t *testing.T) {
 	both(t, func(_ *testing.T, f *fixture) {
 		f.dial(request("POST /", string(digits(4*maxDiscarded)))).expect("200|closing|ignored").expectEnd()
 	})
+}
+
+// drip sends a megabyte in the course of a second.
+func (c *client) drip() *client {
+	c.t.Helper()
+	for range 64 {
+		time.Sleep(time.Second / 64)
+		if _, err := c.Write(digits(16 << 10)); err != nil {
+			c.t.Fatal(err)
+		}
+	}
+	return c
+}
+
+func TestAClientThatReadsOnlyAfterSendingGetsAnEarlyAnswer(t *testing.T) {
+	both(t, func(_ *testing.T, f *fixture) {
+		f.dial("POST / HTTP/1.1\r\nHost: a\r\nContent-Length: 1048576\r\n\r\n").drip().expect("200|closing|ignored").expectEnd()
+	})
+}
+
+func TestOneLongChunkNeedOnlyKeepThePace(t *testing.T) {
+	f := start(t, func(f *fixture) { f.Stall = 700 * time.Millisecond })
+	f.dial("POST /whole HTTP/1.1\r\nHost: a\r\nTransfer-Encoding: chunked\r\n\r\n100000\r\n").drip().
+		send("\r\n0\r\n\r\n").expect("200|staying|1048576 <nil>")
+}
+
+func TestAHandlersPauseDoesNotCountAgainstTheBody(t *testing.T) {
+	f := start(t, func(f *fixture) { f.Stall = 700 * time.Millisecond })
+	c := f.dial(strings.TrimSuffix(request("POST /pausing", "body"), "ody"))
+	<-f.waiting
+	c.send("ody").expect("200|staying|4 <nil>")
+}
+
+func TestAnEmptyExpectHeaderAsksForNothing(t *testing.T) {
+	start(t).dial(request("POST /echo", "body", "Expect:")).expect("200|staying|body")
 }
 
 func TestAHeaderCannotSplitAnAnswer(t *testing.T) {

@@ -47,14 +47,14 @@ func (c *conn) readRequest() (*http.Request, *refusal) {
 			return nil, refusef(http.StatusBadRequest, "[%.100s] is not a valid name for a header", name)
 		}
 	}
-	if expect := r.Header["Expect"]; expect != nil && !strings.EqualFold(expect[0], "100-continue") {
-		return nil, refusef(http.StatusExpectationFailed, "the Expect header must be 100-continue, but is [%.100s]", expect[0])
+	if expect := r.Header.Get("Expect"); expect != "" && !strings.EqualFold(expect, "100-continue") {
+		return nil, refusef(http.StatusExpectationFailed, "the Expect header must be 100-continue, but is [%.100s]", expect)
 	}
 	r.RemoteAddr, r.TLS = c.remote, c.secured
 	return r, nil
 }
 
-// A body is that of a request. It must keep up LeastPace from when it is first read, and fails with
+// A body is that of a request. It must keep up LeastPace while it is read, and fails with
 // os.ErrDeadlineExceeded if not.
 type body struct {
 	conn     *conn
@@ -70,7 +70,7 @@ func (c *conn) attachBody(r *http.Request) *body {
 		c.watch.allow()
 		return nil
 	}
-	b := &body{conn: c, sent: r.Body, withheld: r.ProtoMinor > 0 && r.Header["Expect"] != nil}
+	b := &body{conn: c, sent: r.Body, withheld: r.ProtoMinor > 0 && r.Header.Get("Expect") != ""}
 	r.Body = b
 	return b
 }
@@ -84,8 +84,6 @@ func (b *body) Read(p []byte) (n int, _ error) {
 	}
 	if n, b.err = b.sent.Read(p); errors.Is(b.err, io.EOF) {
 		b.conn.watch.allow()
-	} else {
-		b.conn.socket.earn(n)
 	}
 	return n, b.err
 }
@@ -95,7 +93,7 @@ func (b *body) begin() {
 		_, b.err = io.WriteString(b.conn.stream, "HTTP/1.1 100 Continue\r\n\r\n")
 	}
 	b.begun, b.withheld = true, false
-	b.conn.socket.allow(b.conn.server.Stall)
+	b.conn.socket.pace()
 }
 
 func (*body) Close() error { return nil }

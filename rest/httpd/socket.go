@@ -24,6 +24,9 @@ type socket struct {
 	readDeadline time.Time // no later than due, while it reads
 	failure      error     // of the last read
 
+	paced  bool
+	credit time.Duration // how far a paced client may yet fall behind
+
 	writeDeadline time.Time
 }
 
@@ -32,12 +35,22 @@ func newSocket(c net.Conn, stall time.Duration) *socket {
 }
 
 // allow gives the client so long from now to send.
-func (s *socket) allow(patience time.Duration) { s.due = time.Now().Add(patience) }
+func (s *socket) allow(patience time.Duration) { s.due, s.paced = time.Now().Add(patience), false }
 
-// earn gives the client more time for bytes that it has sent.
-func (s *socket) earn(bytes int) { s.allow(min(time.Until(s.due)+timeToMove(bytes), s.stall)) }
+// pace holds the client to LeastPace, until allow. Only the time spent in Read counts against it.
+func (s *socket) pace() { s.paced, s.credit = true, s.stall }
 
-func (s *socket) Read(p []byte) (n int, _ error) {
+func (s *socket) Read(p []byte) (int, error) {
+	if !s.paced {
+		return s.readUntilDue(p)
+	}
+	s.due = time.Now().Add(s.credit)
+	n, err := s.readUntilDue(p)
+	s.credit = min(time.Until(s.due)+timeToMove(n), s.stall)
+	return n, err
+}
+
+func (s *socket) readUntilDue(p []byte) (n int, _ error) {
 	for move := s.readDeadline.IsZero() || s.readDeadline.After(s.due); ; move = true {
 		if move {
 			s.readDeadline = s.due
