@@ -90,17 +90,31 @@ func (w *worker) windowsOf(c chunk, bases []uint32) []uint32 {
 }
 
 // bestAtEnd reports whether a window is better taken from its last document to its first.
-func (w *worker) bestAtEnd(base uint32) bool {
+func (w *worker) bestAtEnd(base uint32, docs *kernel.Bits) bool {
 	key := &w.Sort[0]
 	column := key.column(w.leaf.Segment)
 	if column == nil {
 		return key.By == ByOrder && key.Desc
 	}
-	last := min(base+kernel.Window, w.leaf.Count()) - 1
-	if last-base < segment.BlockRows { // one block's bounds show no trend
-		return key.Desc && key.By == ByNumber
+	return docs.Count() > fewOffers && improves(column, base, min(base+kernel.Window, w.leaf.Count()), key.Desc)
+}
+
+// improves reports whether the values of some documents mostly rise, or else fall. It takes long and short steps in turn,
+// because bulks that are sent at once land out of order, though each is in order.
+func improves(column *segment.Column, first, end uint32, rising bool) bool {
+	const stops = 8
+	values, stride := make([]int64, 0, 4*stops), (end-first)/stops
+	for i := range uint32(2 * stops) {
+		n := len(values)
+		values = column.Values(first+i/2*stride+i%2*stride/8, values)
+		values = values[:min(len(values), n+1)]
 	}
-	earlyLo, earlyHi := column.RangeOf(base, base+1)
-	lateLo, lateHi := column.RangeOf(last, last+1)
-	return key.Desc && lateLo > earlyLo && lateHi > earlyHi || !key.Desc && lateLo < earlyLo && lateHi < earlyHi
+	if !rising {
+		slices.Reverse(values)
+	}
+	better, worse := 0, 0
+	for i := 1; i < len(values); i++ {
+		better, worse = better+btoi(values[i] > values[i-1]), worse+btoi(values[i] < values[i-1])
+	}
+	return better >= 3 && better >= 2*worse
 }

@@ -67,6 +67,27 @@ func (d *dealer) release() {
 	dealers.Put(d)
 }
 
+// piles are lent to the workers of a deep search by score, which would otherwise leave megabytes to collect.
+var piles sync.Pool
+
+func (r *Request) borrowsPiles() bool { return len(r.Sort) == 0 && r.Size >= 1000 && r.Size <= 20000 }
+
+func (r *Request) borrowPile() []Hit {
+	if r.borrowsPiles() {
+		if pile, ok := piles.Get().(*[]Hit); ok {
+			return *pile
+		}
+	}
+	return nil
+}
+
+func (r *Request) returnPile(hits []Hit) {
+	if r.borrowsPiles() && cap(hits) > 0 {
+		clear(hits[:cap(hits)]) // so that it holds on to no segment
+		piles.Put(new(hits[:0]))
+	}
+}
+
 // best moves the Size best hits to the front, in order, and returns them.
 func (r *Request) best(hits []Hit) []Hit {
 	if len(hits) <= mostInHeap {

@@ -101,8 +101,8 @@ func (k *SortKey) Compare(a, b SortValue) int {
 type Hit struct {
 	Segment *segment.Segment
 	Doc     uint32
+	Score   float32 // zero if the search needed no scores
 	SeqNo   int64
-	Score   float32     // zero if the search needed no scores
 	Sort    []SortValue // one for each key of Request.Sort
 }
 

@@ -71,7 +71,12 @@ func Search(ctx context.Context, views []segment.View, r *Request) (Result, erro
 	if s.err != nil {
 		return Result{}, s.err
 	}
-	s.result.Hits, s.result.Total = r.best(s.result.Hits), s.total.Load()
+	pile := s.result.Hits
+	s.result.Hits, s.result.Total = r.best(pile), s.total.Load()
+	if r.borrowsPiles() {
+		s.result.Hits = slices.Clone(s.result.Hits)
+		r.returnPile(pile)
+	}
 	return s.result, nil
 }
 
@@ -124,7 +129,7 @@ func (s *search) cut(view int) {
 
 // work takes chunks until none is left, and adds what it found to the result. The caller has counted it as busy.
 func (s *search) work(first bool) {
-	w := &worker{search: s, leaf: leaves.Get().(*leaf), top: top{Request: s.Request}}
+	w := &worker{search: s, leaf: leaves.Get().(*leaf), top: top{Request: s.Request, hits: s.borrowPile()}}
 	err := guarded(func() { w.takeChunks(first) })
 	busy.Add(-1)
 	if err == nil {
@@ -139,6 +144,7 @@ func (s *search) work(first bool) {
 		s.result.Hits = w.top.hits
 	} else {
 		s.result.Hits = append(s.result.Hits, w.top.hits...)
+		s.returnPile(w.top.hits)
 	}
 }
 

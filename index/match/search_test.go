@@ -165,7 +165,7 @@ func describe(r *Request, hits []Hit) string {
 
 func checkRequest(t *testing.T, g generator, plain *scan, views []segment.View, deleted func(segmenttest.Doc) bool) {
 	r := &Request{
-		Query: g.query(g.IntN(4)), Size: pick(g, 0, 1, 10, 10, 110, 300), Sort: several(pick(g, 0, 0, 0, 0, 1, 1, 2, 2, 3), g.sortKey),
+		Query: g.query(g.IntN(4)), Size: pick(g, 0, 1, 10, 10, 110, 300, 1000), Sort: several(pick(g, 0, 0, 0, 0, 1, 1, 2, 2, 3), g.sortKey),
 		Scores: g.IntN(8) == 0, CountUpTo: pick[int64](g, 0, 0, 100, 1e9),
 	}
 	want := plain.search(r, deleted)

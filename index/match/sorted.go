@@ -137,12 +137,15 @@ func (w *worker) narrowToContest(c *contest, base uint32, docs *kernel.Bits) {
 	}
 }
 
+// fewOffers cost less than narrowing them, or choosing their order.
+const fewOffers = 16
+
 // rankByField offers a window's matches, and narrows the rest of them again each time the best have changed much.
 func (w *worker) rankByField(base uint32, docs *kernel.Bits) {
 	if docs.Empty() {
 		return
 	}
-	offered, allowance, backwards := 0, max(w.top.Size, 16), w.bestAtEnd(base)
+	offered, allowance, backwards := 0, max(w.top.Size, fewOffers), w.bestAtEnd(base, docs)
 	for i := range kernel.Words {
 		if backwards {
 			i = kernel.Words - 1 - i
