@@ -225,7 +225,7 @@ func buildSource(s *sink, docs []*document.Doc, size int) sourceMeta {
 }
 
 func buildKeys(s *sink, docs []*document.Doc) keysMeta {
-	w := newKeysWriter(uint32(len(docs)))
+	w := newKeysWriter(s, uint32(len(docs)))
 	for _, d := range docs {
 		w.add(d.ID, d.Routing, d.Stamp)
 	}

@@ -225,7 +225,7 @@ func (w *columnWriter) reach(doc uint32) {
 func (w *columnWriter) finish(s *sink, m *fieldMeta) {
 	w.reach(w.docs)
 	m.Docs, m.TotalLength = w.present.count, uint64(w.rows)
-	m.Present, m.Values = w.present.finish(s, w.docs), w.values.finish(s)
+	m.Values, m.Present = w.values.finish(s), w.present.finish(s, w.docs)
 	if w.multi {
 		m.Starts = w.starts.finish(s)
 	}

@@ -102,6 +102,11 @@ func (s *sink) align() uint64 {
 // put writes aligned bytes.
 func (s *sink) put(b []byte) span {
 	off := s.align()
+	s.add(b)
+	return s.since(off)
+}
+
+func (s *sink) add(b []byte) {
 	if s.w != nil && len(b) >= spillSize {
 		s.pass()
 		for chunk := range slices.Chunk(b, spillSize) { // so that a buffered writer keeps its own rhythm
@@ -111,7 +116,6 @@ func (s *sink) put(b []byte) span {
 		s.buf = append(s.buf, b...)
 		s.spill()
 	}
-	return s.since(off)
 }
 
 const spillSize = 128 << 10
@@ -163,6 +167,34 @@ func (s *sink) finish(c *contents) {
 	s.pass()
 	s.buf = binary.LittleEndian.AppendUint64(s.buf, s.hash.Sum64())
 	s.pass()
+}
+
+// An outflow gathers the bytes of one span. Given a sink, which must take nothing else until finish, it holds few of them.
+type outflow struct {
+	data   []byte
+	to     *sink
+	passed uint64
+}
+
+func (o *outflow) size() uint64 { return o.passed + uint64(len(o.data)) }
+
+func (o *outflow) spill() {
+	if o.to != nil && len(o.data) >= spillSize {
+		o.pass(o.to)
+	}
+}
+
+func (o *outflow) pass(s *sink) {
+	if o.passed == 0 {
+		s.align()
+	}
+	s.add(o.data)
+	o.passed, o.data = o.size(), o.data[:0]
+}
+
+func (o *outflow) finish(s *sink) span {
+	o.pass(s)
+	return s.since(s.offset() - o.passed)
 }
 
 func checkFooter(footer []byte) error {

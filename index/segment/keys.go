@@ -3,6 +3,7 @@ package segment
 import (
 	"bytes"
 	"math/bits"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 
@@ -77,7 +78,7 @@ func (l *list) equals(i uint32, s []byte) bool {
 	}
 }
 
-// A keysWriter takes each document's id, routing and stamp, in order.
+// A keysWriter takes each document's id, routing and stamp, in order. Nothing else may write to its sink meanwhile.
 type keysWriter struct {
 	seqNo, term, version packedWriter
 	ids, routing         listWriter
@@ -86,8 +87,10 @@ type keysWriter struct {
 	buckets              []uint32 // of each document
 }
 
-func newKeysWriter(docs uint32) *keysWriter {
-	return &keysWriter{filter: make([]uint64, docs/docsPerWord+1), buckets: make([]uint32, 0, docs)}
+func newKeysWriter(s *sink, docs uint32) *keysWriter {
+	w := &keysWriter{filter: make([]uint64, docs/docsPerWord+1), buckets: make([]uint32, 0, docs)}
+	w.ids.to = s
+	return w
 }
 
 func (w *keysWriter) add(id, routing []byte, stamp document.Stamp) {
@@ -105,29 +108,43 @@ func (w *keysWriter) add(id, routing []byte, stamp document.Stamp) {
 
 func (w *keysWriter) finish(s *sink) keysMeta {
 	m := keysMeta{
-		SeqNo: w.seqNo.finish(s), Term: w.term.finish(s), Version: w.version.finish(s),
 		IDs: w.ids.finish(s), Routing: w.routing.finish(s),
+		SeqNo: w.seqNo.finish(s), Term: w.term.finish(s), Version: w.version.finish(s),
 		Lookup: lookupMeta{Filter: s.put(asBytes(w.filter)), Least: w.least, Greatest: w.greatest},
 	}
-	buckets, next := w.buckets, make([]uint32, len(w.filter)+1)
+	buckets, count := w.buckets, len(w.filter)
 	*w = keysWriter{} // in a large merge, what is written is worth collecting
+	m.Lookup.Starts, m.Lookup.Docs = writeBuckets(s, buckets, count)
+	return m
+}
+
+// writeBuckets lists the documents by their buckets, of which there are count. Many take a few passes, to save memory.
+func writeBuckets(s *sink, buckets []uint32, count int) (starts, docs packedMeta) {
+	const leastPassBuckets, mostPasses = 1 << 17, 8
+	next := make([]uint32, count+1)
 	for _, bucket := range buckets {
 		next[bucket]++
 	}
-	var starts, docs packedWriter
-	sum := uint32(0)
-	for bucket, count := range next {
-		starts.add(int64(sum))
-		next[bucket], sum = sum, sum+count
+	w, sum := packedWriter{outflow: outflow{to: s}}, uint32(0)
+	for bucket, n := range next {
+		w.add(int64(sum))
+		next[bucket], sum = sum, sum+n
 	}
-	sorted := make([]uint32, len(buckets))
-	for doc, bucket := range buckets {
-		sorted[next[bucket]] = uint32(doc)
-		next[bucket]++
+	starts, w = w.finish(s), packedWriter{outflow: outflow{to: s}}
+	var sorted []uint32
+	for first, step := 0, max(leastPassBuckets, count/mostPasses+1); first < count; first += step {
+		end := min(first+step, count)
+		own, before := next[first:end], next[first]
+		sorted = slices.Grow(sorted[:0], int(next[end]-before))[:next[end]-before]
+		for doc, bucket := range buckets {
+			if i := int(bucket) - first; uint(i) < uint(len(own)) {
+				sorted[own[i]-before] = uint32(doc)
+				own[i]++
+			}
+		}
+		for _, doc := range sorted {
+			w.add(int64(doc))
+		}
 	}
-	for _, doc := range sorted {
-		docs.add(int64(doc))
-	}
-	m.Lookup.Starts, m.Lookup.Docs = starts.finish(s), docs.finish(s)
-	return m
+	return starts, w.finish(s)
 }

@@ -83,25 +83,37 @@ func (c *listCursor) seek(i uint32) []byte {
 }
 
 type listWriter struct {
-	list
+	groups []uint64
+	outflow
 	previous []byte
 	n        int
-	nonEmpty bool
+	blanks   int // that have come first, and are not written unless something follows
 }
 
 func (w *listWriter) add(s []byte) {
+	if w.n == 0 && len(s) == 0 {
+		w.blanks++
+		return
+	}
+	for ; w.blanks > 0; w.blanks-- {
+		w.write(nil)
+	}
+	w.write(s)
+}
+
+func (w *listWriter) write(s []byte) {
 	if w.n%groupSize == 0 {
-		w.groups, w.previous = append(w.groups, uint64(len(w.data))), w.previous[:0]
+		w.spill()
+		w.groups, w.previous = append(w.groups, w.size()), w.previous[:0]
 	}
 	w.data = appendCoded(w.data, w.previous, s)
 	w.previous = append(w.previous[:0], s...)
 	w.n++
-	w.nonEmpty = w.nonEmpty || len(s) > 0
 }
 
 func (w *listWriter) finish(s *sink) listMeta {
-	if !w.nonEmpty {
+	if w.n == 0 {
 		return listMeta{}
 	}
-	return listMeta{Groups: s.put(asBytes(w.groups)), Data: s.put(w.data)}
+	return listMeta{Data: w.outflow.finish(s), Groups: s.put(asBytes(w.groups))}
 }

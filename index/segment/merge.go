@@ -113,7 +113,7 @@ func (m *merger) interleave() {
 }
 
 func (m *merger) mergeKeys() keysMeta {
-	w := newKeysWriter(m.docs)
+	w := newKeysWriter(m.sink, m.docs)
 	cursors := make([]struct{ ids, routing listCursor }, len(m.inputs))
 	for i, in := range m.inputs {
 		cursors[i].ids.list, cursors[i].routing.list = &in.ids, &in.routing

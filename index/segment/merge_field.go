@@ -47,6 +47,7 @@ func (m *merger) mergeField(name string, kind document.Kind) (fieldMeta, bool) {
 		}
 	}
 	column := newColumnWriter(m.docs, multi)
+	column.values.to = m.sink
 	var values []int64
 	for input, doc := range f.docsWithField() {
 		values = f.fields[input].Column.Values(doc, values[:0])
@@ -117,14 +118,19 @@ func (f *fieldMerger) mergeTerms(impacts *impacts) dictionaryMeta {
 			}
 		}
 		open = open[:0]
+		postings := 0
 		for _, c := range least {
 			c.postings.Open(c.terms.d, c.terms.info)
+			postings += int(c.postings.docFreq)
 			if c.block, c.docs = 0, nil; c.skipDropped() {
 				open = append(open, c)
 			}
 			if impacts == nil {
 				f.ordinals[c.input] = append(f.ordinals[c.input], w.terms)
 			}
+		}
+		if w.docs = slices.Grow(w.docs, postings); impacts != nil {
+			w.freqs = slices.Grow(w.freqs, postings)
 		}
 		mergePostings(&w.postingsWriter, open)
 		w.endTerm(least[0].terms.term)

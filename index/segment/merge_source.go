@@ -18,6 +18,8 @@ const (
 	minBooked = 1 << 20
 	// bookGain is about how many times more space s2 takes than a phrasebook's codes.
 	bookGain = 2
+	// mostGathered is more pieces than any sample needs.
+	mostGathered = 1 << 16
 )
 
 // A piece is the part of a run that is in one block of sources.
@@ -32,7 +34,8 @@ type sourceMerger struct {
 	*merger
 	leisure func() bool
 	hurried bool
-	pieces  []piece
+	served  map[*byte]int // the bytes that could be copied, by their dictionary
+	count   int           // of pieces
 	readers []SourceReader
 	err     error
 }
@@ -49,7 +52,9 @@ func (m *merger) mergeSource(leisure func() bool) (sourceMeta, error) {
 		loose, size, _ := s.gather(func(p piece) bool { return p.loose })
 		own = sample(len(loose), size, func(i int) []byte { return s.read(loose[i].input, loose[i].first) })
 	}
-	return s.write(newSourceWriter(m.sink, own, book)), s.err
+	w := newSourceWriter(m.sink, own, book)
+	w.heads = make([]sourceHead, 0, s.count+1)
+	return s.write(w), s.err
 }
 
 func (s *sourceMerger) sourceOf(p piece) *source { return &s.inputs[p.input].source }
@@ -72,35 +77,60 @@ func (s *sourceMerger) read(input int, doc uint32) []byte {
 	return src
 }
 
-// plan cuts the runs into pieces. One is copied if its dictionary is worth keeping, and if it is a whole block or the
-// dictionary is a phrasebook. s2's must have its full size.
-func (s *sourceMerger) plan() {
-	served := map[*byte]int{}
+// cut yields the runs' pieces. One could be copied if its dictionary is a phrasebook, or if it is a whole block and
+// s2's dictionary has its full size.
+func (s *sourceMerger) cut(yield func(piece) bool) {
 	for _, r := range s.runs {
 		src := &s.inputs[r.input].source
 		for block := src.blockOf(r.first); src.heads[block].firstDoc < r.end; block++ {
 			p := piece{run: run{r.input, max(r.first, src.heads[block].firstDoc), min(r.end, src.heads[block+1].firstDoc)}, block: uint32(block)}
 			d := src.dictionaryOf(block)
-			if p.loose = !d.isBook && (!s.whole(p) || len(d.bytes) < s2.MaxDictSize); !p.loose {
-				served[&d.bytes[0]] += s.share(p, len(src.compressed(block)))
+			if p.loose = !d.isBook && (!s.whole(p) || len(d.bytes) < s2.MaxDictSize); !yield(p) {
+				return
 			}
-			s.pieces = append(s.pieces, p)
 		}
-	}
-	for i, p := range s.pieces {
-		d := s.dictionaryOf(p)
-		s.pieces[i].loose = p.loose || served[&d.bytes[0]] < worthKeeping*len(d.bytes)
 	}
 }
 
-// gather returns some of the pieces, about how large their sources are, and about how much space they take under s2.
+func (s *sourceMerger) plan() {
+	s.served = map[*byte]int{}
+	for p := range s.cut {
+		if s.count++; !p.loose {
+			s.served[&s.dictionaryOf(p).bytes[0]] += s.share(p, len(s.sourceOf(p).compressed(int(p.block))))
+		}
+	}
+}
+
+// pieces is cut, but what could be copied is so only if its dictionary is worth keeping.
+func (s *sourceMerger) pieces(yield func(piece) bool) {
+	for p := range s.cut {
+		d := s.dictionaryOf(p)
+		if p.loose = p.loose || s.served[&d.bytes[0]] < worthKeeping*len(d.bytes); !yield(p) {
+			return
+		}
+	}
+}
+
+// gather returns an even sample of the wanted pieces, about how large all their sources are, and about how much space
+// they take under s2.
 func (s *sourceMerger) gather(wanted func(piece) bool) (pieces []piece, size, stored int) {
-	for _, p := range s.pieces {
+	seen, stride := 0, 1
+	for p := range s.pieces {
 		if !wanted(p) {
 			continue
 		}
+		if len(pieces) == mostGathered {
+			for i := range mostGathered / 2 {
+				pieces[i] = pieces[2*i]
+			}
+			pieces, stride = pieces[:mostGathered/2], 2*stride
+		}
+		if seen%stride == 0 {
+			pieces = append(pieces, p)
+		}
+		seen++
 		block := s.sourceOf(p).compressed(int(p.block))
-		if pieces = append(pieces, p); !s.dictionaryOf(p).isBook {
+		if !s.dictionaryOf(p).isBook {
 			plain, _ := s2.DecodedLen(block) // only an estimate rests on it
 			size, stored = size+s.share(p, plain), stored+s.share(p, len(block))
 			continue
@@ -151,7 +181,7 @@ func (s *sourceMerger) draw(pieces []piece, size int) (texts [][]byte) {
 
 func (s *sourceMerger) write(w *sourceWriter) sourceMeta {
 	adopted := map[*byte]int32{}
-	for _, p := range s.pieces {
+	for p := range s.pieces {
 		if s.sink.err != nil {
 			break
 		}

@@ -99,7 +99,7 @@ type packedWriter struct {
 	n        int
 	hasValue bool // in this block
 	heads    []blockHead
-	data     []byte
+	outflow
 }
 
 func (w *packedWriter) add(v int64) {
@@ -132,7 +132,7 @@ func (w *packedWriter) skip(gaps uint32) {
 }
 
 func (w *packedWriter) flush() {
-	head := blockHead{min: math.MaxInt64, max: math.MinInt64, where: uint64(len(w.data)) << 8}
+	head := blockHead{min: math.MaxInt64, max: math.MinInt64, where: w.size() << 8}
 	if w.hasValue {
 		rows := w.rows[:w.n]
 		w.data = roomFor(w.data, 8*BlockRows)
@@ -157,6 +157,7 @@ func (w *packedWriter) flush() {
 		}
 	}
 	w.heads, w.n, w.hasValue = append(w.heads, head), 0, false
+	w.spill()
 }
 
 func (w *packedWriter) finish(s *sink) packedMeta {
@@ -165,7 +166,7 @@ func (w *packedWriter) finish(s *sink) packedMeta {
 	}
 	p := packed{heads: w.heads}
 	p.bound()
-	return packedMeta{Min: p.min, Max: p.max, Heads: s.put(asBytes(w.heads)), Data: s.put(w.data)}
+	return packedMeta{Min: p.min, Max: p.max, Data: w.outflow.finish(s), Heads: s.put(asBytes(w.heads))}
 }
 
 // bound finds the least and the greatest value, and gives the least to the blocks that have nothing but gaps.
