@@ -41,6 +41,15 @@ func (s *bins) apply(u *buffer, v *vector, n int) *vector {
 	return out
 }
 
+// first returns the bin of the first of some ascending numbers, and how many of them are in it.
+func (s *bins) first(numbers []int64) (bin int64, n int) {
+	bin, n = s.of(numbers[0]), 1
+	for 2*n <= len(numbers) && s.of(numbers[2*n-1]) == bin {
+		n *= 2
+	}
+	return bin, n + sort.Search(min(n, len(numbers)-n), func(i int) bool { return s.of(numbers[n+i]) > bin })
+}
+
 // clamp returns the same bins, but with all below lo counted as lo and all above hi as hi.
 func (s *bins) clamp(lo, hi int64) *bins {
 	return &bins{

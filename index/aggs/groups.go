@@ -46,6 +46,9 @@ func (s *scope) groupUpTo(k *keyer, limit int) *groups {
 	}
 	t := newRoomyTable(s.Collector, min(s.docs, roomyCells))
 	defer t.free()
+	if s.weights == nil {
+		s = s.countNumbers(k, func(key int64, n uint32) { t.add(0, key, n) })
+	}
 	s.scan(false, func(w *worker) stage {
 		return k.stage(w, func(b *batch, v *vector) {
 			for i, slot := range b.slots {
@@ -83,6 +86,7 @@ func (s *scope) countDense(k *keyer, width int) []uint32 {
 	if s.weights != nil {
 		return s.countWeighted(k, counts, width)
 	}
+	s = s.countNumbers(k, func(key int64, n uint32) { counts[key-k.lo] += n })
 	if s = s.countTerms(k, counts); s.docs == 0 {
 		return counts
 	}

@@ -1,6 +1,10 @@
 package aggs
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/sinan-search/sinan/index/match"
+)
 
 // This file has the ways to count the keys of a root scope without listing its documents.
 
@@ -43,6 +47,32 @@ func (s *scope) countTerms(k *keyer, counts []uint32) *scope {
 		}
 		for ord, n := range f.Terms.Frequencies {
 			counts[v.terms.global(view, int64(ord))] += n
+		}
+		return true
+	})
+}
+
+// countNumbers is countTerms for numbers, or their bins, which it takes from a census.
+func (s *scope) countNumbers(k *keyer, add func(key int64, n uint32)) *scope {
+	v := k.source
+	if v == nil || v.terms != nil || k.lo == k.hi || !v.stored() || s.chain != nil || s.Filters == nil {
+		return s
+	}
+	return s.without(func(view int) bool {
+		if v.fields[view] == nil || !s.hasAll(view) {
+			return false
+		}
+		census := match.CensusOf(s.Filters, s.Views[view].Segment, v.name)
+		if census == nil {
+			return false
+		}
+		for first := 0; first < len(census.Numbers); {
+			key, n := census.Numbers[first], 1
+			if k.by != nil {
+				key, n = k.by.first(census.Numbers[first:])
+			}
+			add(key, census.Below[first+n]-census.Below[first])
+			first += n
 		}
 		return true
 	})

@@ -21,44 +21,23 @@ func newDirectory(column *segment.Column, docs uint32) *directory {
 	lo, hi := column.Range()
 	d := &directory{hash: kernel.NewHash(lo, hi, bits.Len32(docs/docsPerSlot)-1)}
 	ends := make([]uint32, d.hash.Slots()+2)
-	eachNumber(column, docs, func(_ []uint32, values []int64) {
+	for _, values := range windowsOfNumbers(column, docs) {
 		for _, v := range values {
 			ends[d.hash.Slot(v)+2]++
 		}
-	})
+	}
 	for i := 1; i < len(ends); i++ {
 		ends[i] += ends[i-1]
 	}
 	d.docs, d.starts = make([]uint32, ends[len(ends)-1]), ends[:len(ends)-1]
-	eachNumber(column, docs, func(owners []uint32, values []int64) {
+	for owners, values := range windowsOfNumbers(column, docs) {
 		for i, v := range values {
 			end := &ends[d.hash.Slot(v)+1]
 			d.docs[*end] = owners[i]
 			*end++
 		}
-	})
-	return d
-}
-
-// eachNumber shows all of a column's values, a window at a time, with the document of each.
-func eachNumber(column *segment.Column, docs uint32, visit func(owners []uint32, values []int64)) {
-	var owners []uint32
-	var values []int64
-	for base := uint32(0); base < docs; base += kernel.Window {
-		if owners, values = owners[:0], values[:0]; column.Multi() {
-			for doc := base; doc < min(base+kernel.Window, docs); doc++ {
-				for values = column.Values(doc, values); len(owners) < len(values); {
-					owners = append(owners, doc)
-				}
-			}
-		} else {
-			var present kernel.Bits
-			present.Fill(docs - base)
-			column.Narrow(base, &present, lowest, highest)
-			owners, values = present.Docs(base, owners), column.Gather(base, &present, values)
-		}
-		visit(owners, values)
 	}
+	return d
 }
 
 // candidates lists the documents that may hold a number within the column's range.
@@ -122,28 +101,17 @@ func (s *scope) lookedUp(scan weight, boost float32, field string, wanted []int6
 
 // directoryOf returns the directory of a field if it is kept, or is now worth keeping.
 func (s *scope) directoryOf(l *leaf, field string, wanted []int64) *directory {
-	const (
-		leastDocs   = 4 * kernel.Window
-		leastSpread = 1024 // fewer values are each held by too many documents
-		passes      = 32   // about what making one costs
-	)
+	const leastSpread = 1024 // fewer values are each held by too many documents
 	column := numbers(l.Segment, field)
-	if l.Count() < leastDocs || column == nil || inOrder(column, l.Count()) {
+	if !worthDeriving(column, l.Count()) {
 		return nil
 	}
 	if lo, hi := column.Range(); uint64(hi-lo) < leastSpread || len(kernel.Within(wanted, lo, hi)) == 0 {
 		return nil
 	}
-	key := s.key(descriptionOf('d', field)).In(l.UID(), [16]byte{})
-	if kept, ok := s.filters.Get(key).(*directory); ok {
-		return kept
-	}
 	bytes := 4*int(l.Field(field).TotalLength) + int(l.Count())
-	if s.filters.Spend(key, uint32(min(len(wanted), fewRanges))) < passes || !s.filters.Cache.Fits(bytes) {
-		return nil
-	}
-	s.filters.Forget(key) // so that no other search makes it meanwhile
-	made := newDirectory(column, l.Count())
-	s.filters.Put(key, l.UID(), made, 4*(len(made.docs)+len(made.starts)))
-	return made
+	return derived(s, l.Segment, descriptionOf('d', field), uint32(min(len(wanted), fewRanges)), bytes, func() (*directory, int) {
+		made := newDirectory(column, l.Count())
+		return made, 4 * (len(made.docs) + len(made.starts))
+	})
 }

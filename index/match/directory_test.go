@@ -12,10 +12,8 @@ import (
 	"github.com/sinan-search/sinan/internal/cache"
 )
 
-func TestADirectoryFindsWhatAScanDoes(t *testing.T) {
-	g := generator{Rand: rand.New(rand.NewPCG(4, 0))}
-	g.docs = segmenttest.Docs(g.Rand, 4*kernel.Window+300)
-	spreads := map[string]int64{"time": 1 << 40, "size": 3000, "marks": 50000} // so some get a slot for each number, and some not
+// spreadNumbers draws the numbers of some fields anew, each from a range of the given width.
+func (g generator) spreadNumbers(spreads map[string]int64) {
 	for _, d := range g.docs {
 		clear(d.Numbers)
 		for i := range d.Values {
@@ -27,6 +25,12 @@ func TestADirectoryFindsWhatAScanDoes(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestADirectoryFindsWhatAScanDoes(t *testing.T) {
+	g := generator{Rand: rand.New(rand.NewPCG(4, 0))}
+	g.docs = segmenttest.Docs(g.Rand, 4*kernel.Window+300)
+	g.spreadNumbers(map[string]int64{"time": 1 << 40, "size": 3000, "marks": 50000}) // so some get a slot for each number, and some not
 	deleted := func(d segmenttest.Doc) bool { return d.SeqNo%7 == 0 }
 	plain, views := &scan{docs: g.docs}, []segment.View{segmenttest.View(g.docs, deleted)}
 	shelf := &cache.Shelf{Cache: cache.New(cache.LRU, 1<<24), Account: new(cache.Account)}

@@ -101,6 +101,11 @@ func (s *search) prepare(l *leaf) {
 		l.enter(v, i)
 		if scorer := s.weight.scorer(l); scorer != nil {
 			e, deleted := scorer.estimate(), v.Count()-v.Live
+			if e.least < e.most {
+				if count, ok := s.countByCensus(v); ok {
+					e.least, e.most = count, count
+				}
+			}
 			alive := int64(e.least - min(e.least, deleted))
 			least += alive
 			if s.counted[i] = e.least == e.most && (deleted == 0 || e.least == v.Count()); s.counted[i] {
