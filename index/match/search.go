@@ -3,6 +3,7 @@ package match
 import (
 	"cmp"
 	"context"
+	"math"
 	"runtime"
 	"slices"
 	"sync"
@@ -41,8 +42,9 @@ type search struct {
 	chunks  []chunk
 	counted []bool // for each view, whether its matches were counted without looking at them
 
-	scoring bool // scores are needed
-	pruning bool // and the best scores win
+	scoring bool    // scores are needed
+	pruning bool    // and the best scores win
+	ladder  *ladder // if many of them are wanted
 
 	taken       atomic.Int64 // chunks
 	total       atomic.Int64
@@ -72,6 +74,9 @@ func Search(ctx context.Context, views []segment.View, r *Request) (Result, erro
 		return Result{}, s.err
 	}
 	pile := s.result.Hits
+	if s.ladder != nil {
+		pile = sweep(pile, math.Float32frombits(s.sharedFloor.Load()))
+	}
 	s.result.Hits, s.result.Total = r.best(pile), s.total.Load()
 	if r.borrowsPiles() {
 		s.result.Hits = slices.Clone(s.result.Hits)
@@ -85,6 +90,9 @@ func (s *search) prepare(l *leaf) {
 	slices.SortFunc(s.views, func(a, b segment.View) int { return cmp.Compare(a.SeqNo(0), b.SeqNo(0)) })
 	s.pruning = len(s.Sort) == 0 || s.Sort[0].By == ByScore && s.Sort[0].Desc || s.Size == 0
 	s.scoring = s.Scores || s.Size > 0 && (s.pruning || slices.ContainsFunc(s.Sort, func(k SortKey) bool { return k.By == ByScore || k.NeedsScore }))
+	if s.pruning && s.After == nil && s.Size > mostInHeap {
+		s.ladder = &ladder{size: s.Size}
+	}
 	shard := &scope{views: s.views, given: s.Stats, ctx: s.ctx}
 	if slices.ContainsFunc(s.views, func(v segment.View) bool { return v.Count() >= leastCachedDocs }) {
 		shard.filters = s.Filters
@@ -156,6 +164,9 @@ func (s *search) work(first bool) {
 func (w *worker) takeChunks(first bool) {
 	if first {
 		w.prepare(w.leaf)
+	}
+	if w.ladder != nil {
+		w.top.floor = &w.sharedFloor
 	}
 	w.visitor = w.newVisitor()
 	for lap := time.Now(); ; {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sync/atomic"
 
 	"github.com/sinan-search/sinan/index/segment"
 )
@@ -32,10 +33,12 @@ func (r *Request) compareValues(a, b []SortValue) int {
 const mostInHeap = 100
 
 // A top keeps the best hits that one goroutine has seen. Once it is full, the first is the one to beat. A small one is
-// a heap. A large one piles up what beats that hit, and is cut back now and then.
+// a heap. A large one piles up what beats that hit, and is swept or cut back now and then.
 type top struct {
 	*Request
-	hits []Hit
+	hits  []Hit
+	full  bool           // the first hit is the one to beat
+	floor *atomic.Uint32 // set if a ladder raises it, so that the pile can be swept rather than cut
 
 	segment   *segment.Segment
 	fields    []*segment.Field // what each key reads in the segment; nil where it has nothing
@@ -65,9 +68,9 @@ func (t *top) enter(s *segment.Segment) {
 	}
 }
 
-// worst returns the hit that a new one has to beat, or nil while there is room.
+// worst returns the hit that a new one has to beat, or nil while none is known.
 func (t *top) worst() *Hit {
-	if len(t.hits) < t.Size {
+	if !t.full {
 		return nil
 	}
 	return &t.hits[0]
@@ -124,7 +127,7 @@ func (t *top) read(i int, v *SortValue) {
 // offer considers a match, and reports whether it is among the best so far.
 func (t *top) offer(doc uint32, score float32) bool {
 	h := &t.offered
-	if len(t.hits) >= t.Size && len(t.Sort) > 0 && t.Sort[0].Compute != nil { // most lose by that key alone
+	if t.full && len(t.Sort) > 0 && t.Sort[0].Compute != nil { // most lose by that key alone
 		v, err := t.computers[0](doc, score)
 		if check(err); !v.Absent && t.Sort[0].Compare(v, t.hits[0].Sort[0]) > 0 {
 			return false
@@ -168,14 +171,26 @@ func (t *top) pile() {
 	}
 	t.hits = t.hits[:n+1]
 	switch t.hits[n], t.offered = t.offered, t.hits[n]; {
-	case n+1 != t.Size && n+1 != room:
-	case t.Size > mostInHeap:
-		t.hits = t.cut(t.hits)
-	default:
+	case n+1 != room && (n+1 != t.Size || t.full):
+	case t.Size <= mostInHeap:
 		for i := len(t.hits)/2 - 1; i >= 0; i-- {
 			t.sink(i)
 		}
+		t.full = true
+	case t.floor == nil || !t.thin(room):
+		t.hits, t.full = t.cut(t.hits), true
 	}
+}
+
+// thin reports whether the floor spares the pile a cut. It does not where many scores are equal, or nearly.
+func (t *top) thin(room int) bool {
+	if len(t.hits) < room {
+		return t.hits[0].Score != t.hits[len(t.hits)-1].Score
+	}
+	floor := math.Float32frombits(t.floor.Load())
+	t.full = t.full && t.hits[0].Score >= floor
+	t.hits = sweep(t.hits, floor)
+	return len(t.hits)-t.Size < t.Size/4
 }
 
 func (t *top) sink(i int) {

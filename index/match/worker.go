@@ -166,6 +166,11 @@ func (w *worker) rankScored(base uint32, mask *kernel.Bits, floor float32) {
 }
 
 func (w *worker) rankBatch(b *batch, floor float32) {
+	if w.ladder != nil && b.n > 0 {
+		reached := w.ladder.add(b.scores[:b.n], floor)
+		raise(&w.sharedFloor, math.Float32bits(reached))
+		floor = max(floor, reached)
+	}
 	for i, score := range b.scores[:b.n] {
 		if score < floor {
 			continue
