@@ -74,6 +74,17 @@ const maxInstant = 1 << 62
 
 func instant(millis int64) int64 { return min(max(millis, -maxInstant), maxInstant) }
 
+// Round never decreases, as bins require. Where the clocks go back over midnight, a day that has begun goes on.
+func (r dateRuler) Round(millis int64) int64 {
+	start := r.Rounding.Round(millis)
+	if r.Unit >= dates.Day {
+		if next := r.Next(start); next <= millis {
+			return next
+		}
+	}
+	return start
+}
+
 func (r dateRuler) bins(v *values, docs int) (*bins, func(int64) key) {
 	if field := v.field; field.Floating() {
 		return &bins{of: func(n int64) int64 { return r.Round(instant(truncate(field.Float(n)))) }}, integer
