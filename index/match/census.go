@@ -51,7 +51,7 @@ func CensusOf(filters *cache.Shelf, s *segment.Segment, field string) *Census {
 	if filters == nil || !worthDeriving(column, s.Count()) || column.Multi() {
 		return nil
 	}
-	c := derived(&scope{filters: filters}, s, descriptionOf('c', field), 1, 12*mostNumbers(s.Count()), func() (*Census, int) {
+	c := derived(&scope{filters: filters}, s, descriptionOf('#', field), 1, 12*mostNumbers(s.Count()), func() (*Census, int) {
 		made := newCensus(column, s.Count())
 		return made, 12 * len(made.Numbers)
 	})

@@ -54,7 +54,8 @@ func (m *merger) mergeSource(leisure func() bool) (sourceMeta, error) {
 	}
 	w := newSourceWriter(m.sink, own, book)
 	w.heads = make([]sourceHead, 0, s.count+1)
-	return s.write(w), s.err
+	written := s.write(w)
+	return written, s.err
 }
 
 func (s *sourceMerger) sourceOf(p piece) *source { return &s.inputs[p.input].source }
